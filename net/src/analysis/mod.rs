@@ -1,0 +1,1 @@
+//! Figures that follow from a network without simulating it.

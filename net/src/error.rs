@@ -1,0 +1,69 @@
+//! The error for bad input: what is wrong, at which key, and how to mend it.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A fault in the user's input. [`Source::render`](crate::Source::render) shows it with its line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}{}", help.as_ref().map(|help| format!("; {help}")).unwrap_or_default())]
+pub struct Error {
+    /// The dotted path of the key at fault, such as `topology.size.1`. Empty if there is none.
+    pub key: String,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::at("", message)
+    }
+
+    pub fn at(key: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { key: key.into(), message: message.into(), help: None }
+    }
+
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// `word` is none of the `known` words for a `what`.
+    pub fn unknown<'a>(
+        key: impl Into<String>,
+        what: &str,
+        word: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        const MOST_LISTED: usize = 40;
+        let known: Vec<&str> = known.into_iter().collect();
+        let lowered = word.trim().to_lowercase();
+        let nearest = known
+            .iter()
+            .map(|other| (strsim::jaro_winkler(&lowered, &other.to_lowercase()), other))
+            .min_by(|a, b| b.0.total_cmp(&a.0))
+            .filter(|(likeness, _)| *likeness > 0.8);
+        let help = match nearest {
+            Some((_, other)) => format!("did you mean `{other}`?"),
+            None if known.is_empty() => "remove it".to_owned(),
+            None if known.len() > MOST_LISTED => {
+                format!("use one of: {}, ...", known[..MOST_LISTED].join(", "))
+            }
+            None => format!("use one of: {}", known.join(", ")),
+        };
+        Self::at(key, format!("unknown {what} `{word}`")).help(help)
+    }
+}
+
+/// Returns `value` if it lies in `range`, and otherwise an error that names the key and the limits.
+pub fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    Err(Error::at(key, format!("`{key}` cannot be {value}")).help(format!(
+        "use a value from {} to {}",
+        range.start(),
+        range.end()
+    )))
+}

@@ -1,0 +1,1 @@
+//! Endpoints that stop accepting while their own output is blocked.

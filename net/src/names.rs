@@ -1,0 +1,54 @@
+//! Which of the user's names may become Verilog identifiers.
+
+use crate::{Error, Result};
+
+const LONGEST_NAME: usize = 64;
+
+/// Reserved in Verilog-2005 or SystemVerilog: most tools read `.v` files as either. The last line
+/// holds the words that Icarus Verilog and Verilator reserve beyond the standards.
+const KEYWORDS: &str = "\
+accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before \
+begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle checker class \
+clocking cmos config const constraint context continue cover covergroup coverpoint cross deassign \
+default defparam design disable dist do edge else end endcase endchecker endclass endclocking \
+endconfig endfunction endgenerate endgroup endinterface endmodule endpackage endprimitive \
+endprogram endproperty endsequence endspecify endtable endtask enum event eventually expect export \
+extends extern final first_match for force foreach forever fork forkjoin function generate genvar \
+global highz0 highz1 if iff ifnone ignore_bins illegal_bins implements implies import incdir \
+include initial inout input inside instance int integer interconnect interface intersect join \
+join_any join_none large let liblist library local localparam logic longint macromodule matches \
+medium modport module nand negedge nettype new nexttime nmos nor noshowcancelled not notif0 notif1 \
+null or output package packed parameter pmos posedge primitive priority program property protected \
+pull0 pull1 pulldown pullup pulsestyle_ondetect pulsestyle_onevent pure rand randc randcase \
+randsequence rcmos real realtime ref reg reject_on release repeat restrict return rnmos rpmos rtran \
+rtranif0 rtranif1 s_always s_eventually s_nexttime s_until s_until_with scalared sequence shortint \
+shortreal showcancelled signed small soft solve specify specparam static string strong strong0 \
+strong1 struct super supply0 supply1 sync_accept_on sync_reject_on table tagged task this \
+throughout time timeprecision timeunit tran tranif0 tranif1 tri tri0 tri1 triand trior trireg type \
+typedef union unique unique0 unsigned until until_with untyped use uwire var vectored virtual void \
+wait wait_order wand weak weak0 weak1 while wildcard wire with within wor xnor xor \
+bool wone wreal mailbox process semaphore std";
+
+pub fn is_keyword(word: &str) -> bool {
+    static SET: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
+        std::sync::LazyLock::new(|| KEYWORDS.split_ascii_whitespace().collect());
+    SET.contains(word)
+}
+
+/// Checks that `name`, found at `key`, is a plain identifier in Verilog, C and Tcl.
+pub fn check_identifier(key: &str, name: &str) -> Result<()> {
+    let plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !plain || name.len() > LONGEST_NAME {
+        return Err(Error::at(key, format!("{name:?} cannot be a Verilog name")).help(format!(
+            "start with a letter, and use at most {LONGEST_NAME} letters, digits and underscores"
+        )));
+    }
+    let taken = match name {
+        "clk" | "rst" | "rst_n" => "the name of a port",
+        _ if is_keyword(name) => "a Verilog keyword",
+        _ => return Ok(()),
+    };
+    Err(Error::at(key, format!("`{name}` is {taken}"))
+        .help(format!("choose another name, such as `my_{name}`")))
+}

@@ -1,0 +1,112 @@
+//! A checked network: everything that the prover, the simulator and the circuit are built from.
+
+use crate::error::within;
+use crate::ids::bits_for;
+use crate::names::check_identifier;
+use crate::routing::{Algorithms, Field, Routes, compile};
+use crate::spec::{Selection, Source, Spec};
+use crate::transport::{self, RouterSettings, Transport};
+use crate::{EndpointId, LinkId, Result, Topology, endpoints, faults};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Network {
+    /// The file that it was built from.
+    pub spec: Spec,
+    pub topology: Topology,
+    pub routes: Routes,
+    pub router: RouterSettings,
+    transports: Vec<Transport>,
+    /// For each buffer depth in use, the preference for a free channel by its credits.
+    preferences: Vec<(u32, Vec<u32>)>,
+}
+
+impl Network {
+    /// Builds the network that a TOML text describes.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Self::build(Source::from_text(text).parse()?)
+    }
+
+    pub fn build(spec: Spec) -> Result<Self> {
+        Self::build_with(spec, &Algorithms::default())
+    }
+
+    /// As [`build`](Self::build), with routing algorithms of the caller's own.
+    pub fn build_with(spec: Spec, algorithms: &Algorithms) -> Result<Self> {
+        check_identifier("name", &spec.name)?;
+        within("clock_mhz", spec.clock_mhz.unwrap_or(1.0), 0.001..=10_000.0)?;
+        let topology = endpoints::apply(&spec, Topology::build(&spec)?)?;
+        let topology = faults::apply(&spec, topology)?;
+        let router = RouterSettings::check(&spec.router, &topology)?;
+        spec.traffic.validate(topology.endpoints.len() as u32)?;
+        spec.run.validate()?;
+        let (algorithm, routing) = algorithms.choose(&spec, &topology)?;
+        let routes = compile(&spec, &topology, &algorithm, routing.as_ref())?;
+        let transports = transport::plan(&spec.router, &router, &topology, &routes)?;
+
+        let mut preferences: Vec<(u32, Vec<u32>)> = Vec::new();
+        for &Transport { depth, .. } in &transports {
+            if preferences.iter().all(|(known, _)| *known != depth) {
+                let preference = |credits| match spec.routing.selection {
+                    Some(Selection::First) => 0,
+                    Some(Selection::Credits) => credits,
+                    None => routing.preference(credits, depth).min(u16::MAX.into()),
+                };
+                preferences.push((depth, (0..=depth).map(preference).collect()));
+            }
+        }
+        Ok(Self { spec, topology, routes, router, transports, preferences })
+    }
+
+    pub fn transport(&self, link: LinkId) -> &Transport {
+        &self.transports[link.index()]
+    }
+
+    /// Free slots that the head of a packet needs in order to take a channel.
+    pub fn head_credits(&self, link: LinkId, vc: u32) -> u32 {
+        let transport = self.transport(link);
+        let exclusive = self.routes.exclusive_vcs(link) >> vc & 1 == 1;
+        if exclusive { transport.depth } else { transport.head_credits }
+    }
+
+    /// How attractive a free channel of `link` is, by its number of credits. Among free channels of
+    /// one rank a packet takes the most attractive, then the lowest port, then the lowest VC.
+    pub fn preference(&self, link: LinkId) -> &[u32] {
+        let depth = self.transport(link).depth;
+        let found = self.preferences.iter().find(|(known, _)| *known == depth);
+        &found.expect("every depth has a table").1
+    }
+
+    /// Whether the network is meant to carry packets from `source` to `destination`.
+    #[inline]
+    pub fn is_pair(&self, source: EndpointId, destination: EndpointId) -> bool {
+        (self.router.loopback || source != destination)
+            && self.topology.endpoint(source).may_address(self.topology.endpoint(destination))
+    }
+
+    /// The header of a packet from `source` to `destination`; `None` if the source refuses it.
+    #[inline]
+    pub fn header(&self, source: EndpointId, destination: EndpointId) -> Option<u32> {
+        let exists = destination.index() < self.topology.endpoints.len();
+        let allowed = exists && (self.router.loopback || source != destination);
+        allowed.then(|| self.routes.header(source, destination)).flatten()
+    }
+
+    /// The header field that names the path, if the pair has redundant paths to fail over among.
+    #[inline]
+    pub fn failover_field(&self, source: EndpointId, destination: EndpointId) -> Option<Field> {
+        let field = self.routes.failover.as_ref()?.field;
+        [source, destination].iter().all(|&id| !self.topology.endpoint(id).passive).then_some(field)
+    }
+
+    /// The width of `tdest` and `tid`.
+    pub fn id_bits(&self) -> u32 {
+        bits_for(self.topology.endpoints.len() as u32).max(1)
+    }
+
+    /// A channel in the user's names, such as `r0_0 -> r1_0 (VC 1)`.
+    pub fn channel_name(&self, link: LinkId, vc: u32) -> String {
+        let name = self.topology.link_name(link);
+        if self.transport(link).vcs > 1 { format!("{name} (VC {vc})") } else { name }
+    }
+}

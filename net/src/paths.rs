@@ -1,0 +1,94 @@
+//! The routes of one pair, as sequences of nodes.
+
+use std::collections::BTreeMap;
+
+use num_bigint::BigUint;
+use rustc_hash::FxHashMap;
+
+use crate::walk::Walk;
+use crate::{EndpointId, Error, Network, NodeId, Result};
+
+/// The distinct node sequences by which a pair's packets can arrive.
+///
+/// It is a graph whose vertices are *sets* of states at one node, so that a sequence counts once
+/// however many virtual channels it could use.
+pub struct Paths {
+    steps: Vec<Step>,
+}
+
+struct Step {
+    node: NodeId,
+    delivers: bool,
+    next: Vec<usize>,
+    /// The ways to finish from here.
+    count: BigUint,
+}
+
+impl Paths {
+    pub fn find(network: &Network, source: EndpointId, destination: EndpointId) -> Result<Self> {
+        let mut walk = Walk::new(network);
+        walk.explore([source].into_iter(), destination);
+        let node_of = |state: u32| {
+            let link = network.topology.link(walk.states[state as usize].link);
+            link.to.node().expect("no state lies on an ejection link")
+        };
+        let order = walk.successors_first().map_err(|state| {
+            let node = &network.topology.node(node_of(state)).name;
+            Error::at("routing", format!("a packet can go round a loop through {node} for ever"))
+        })?;
+        let mut height = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &state)| height[state as usize] = place);
+
+        let mut sets: Vec<Vec<u32>> =
+            walk.sources.iter().map(|_| (0..walk.roots as u32).collect()).collect();
+        let mut known: FxHashMap<Vec<u32>, usize> = FxHashMap::default();
+        let mut steps = Vec::new();
+        while let Some(set) = sets.get(steps.len()) {
+            let mut by_node: BTreeMap<NodeId, Vec<u32>> = BTreeMap::new();
+            for &next in set.iter().flat_map(|&state| walk.successors(state as usize)) {
+                by_node.entry(node_of(next)).or_default().push(next);
+            }
+            let node = node_of(set[0]);
+            let delivers = set.iter().any(|&state| walk.states[state as usize].delivers);
+            let next = by_node.into_values().map(|mut set| {
+                set.sort_unstable();
+                set.dedup();
+                *known.entry(set).or_insert_with_key(|set| {
+                    sets.push(set.clone());
+                    sets.len() - 1
+                })
+            });
+            steps.push(Step { node, delivers, next: next.collect(), count: BigUint::default() });
+        }
+        // The highest state of a set lies above every state of the sets that follow it.
+        let mut lowest_first: Vec<usize> = (0..steps.len()).collect();
+        lowest_first.sort_by_key(|&step| sets[step].iter().map(|&s| height[s as usize]).max());
+        for step in lowest_first {
+            let onward: BigUint = steps[step].next.iter().map(|&next| &steps[next].count).sum();
+            steps[step].count = onward + u32::from(steps[step].delivers);
+        }
+        Ok(Self { steps })
+    }
+
+    pub fn count(&self) -> BigUint {
+        self.steps.first().map(|step| step.count.clone()).unwrap_or_default()
+    }
+
+    /// The first `most` routes.
+    pub fn list(&self, most: usize) -> Vec<Vec<NodeId>> {
+        let (mut routes, mut route) = (Vec::new(), Vec::new());
+        let mut pending: Vec<(usize, usize)> =
+            self.steps.first().map(|_| (0, 0)).into_iter().collect();
+        while let Some((step, depth)) = pending.pop().filter(|_| routes.len() < most) {
+            let step = &self.steps[step];
+            route.truncate(depth);
+            route.push(step.node);
+            if step.delivers {
+                routes.push(route.clone());
+            }
+            let fruitful = step.next.iter().filter(|&&next| self.steps[next].count.bits() > 0);
+            pending.extend(fruitful.rev().map(|&next| (next, depth + 1)));
+        }
+        routes
+    }
+}

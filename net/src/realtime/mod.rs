@@ -1,0 +1,1 @@
+//! Worst-case latencies of periodic flows.

@@ -1,0 +1,133 @@
+//! The routing algorithms, by the names that a network file uses.
+
+pub mod coordinates;
+mod dimension_order;
+mod escape;
+mod minimal;
+mod odd_even;
+mod self_routing;
+mod turn_model;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Routing;
+use crate::spec::{Spec, read_section};
+use crate::topology::{Family, Grid};
+use crate::{Error, Result, Topology};
+
+/// Makes a relation for a topology, or says why the two do not suit each other.
+pub type Factory = fn(&Context) -> Result<Box<dyn Routing>>;
+
+const BUILT_IN: &[(&str, Factory)] = &[
+    ("xy", dimension_order::build),
+    ("west-first", turn_model::west_first),
+    ("north-last", turn_model::north_last),
+    ("negative-first", turn_model::negative_first),
+    ("positive-first", turn_model::positive_first),
+    ("turn-model", turn_model::custom),
+    ("odd-even", odd_even::build),
+    ("minimal", minimal::build),
+    ("escape", escape::build),
+    ("self-routing", self_routing::build),
+];
+
+/// The algorithms that `routing.algorithm` may name: the built-in ones, and any registered.
+#[derive(Clone)]
+pub struct Algorithms(Vec<(&'static str, Factory)>);
+
+impl Default for Algorithms {
+    fn default() -> Self {
+        Self(BUILT_IN.to_vec())
+    }
+}
+
+impl Algorithms {
+    #[must_use]
+    pub fn with(mut self, name: &'static str, factory: Factory) -> Self {
+        self.0.insert(0, (name, factory));
+        self
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().map(|(name, _)| *name)
+    }
+
+    /// The algorithm that `spec` asks for, with its name.
+    pub(crate) fn choose(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
+        let name = spec.routing.algorithm.as_deref().unwrap_or(default_for(net));
+        let options = &spec.routing.options;
+        let context = Context { spec, topology: net, name, options, algorithms: self };
+        Ok((name.to_owned(), context.build()?))
+    }
+}
+
+/// The topology's safe deterministic algorithm.
+pub fn default_for(topology: &Topology) -> &'static str {
+    match topology.family {
+        Family::Grid(_) | Family::Graph => "xy",
+        Family::Crossbar | Family::Kus(_) => "self-routing",
+    }
+}
+
+/// What a [`Factory`] is given.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub spec: &'a Spec,
+    pub topology: &'a Topology,
+    /// The name under which the algorithm was asked for.
+    pub name: &'a str,
+    options: &'a toml::Table,
+    algorithms: &'a Algorithms,
+}
+
+impl<'a> Context<'a> {
+    fn build(&self) -> Result<Box<dyn Routing>> {
+        let found = self.algorithms.0.iter().find(|(name, _)| *name == self.name);
+        let (_, factory) = found.ok_or_else(|| {
+            Error::unknown("routing.algorithm", "algorithm", self.name, self.algorithms.names())
+        })?;
+        factory(self)
+    }
+
+    /// Builds another algorithm, with its default options, for this one to wrap.
+    pub fn inner(&self, name: &str) -> Result<Box<dyn Routing>> {
+        Context { name, options: &toml::Table::new(), ..*self }.build()
+    }
+
+    /// Reads the algorithm's own keys of `[routing]`. `T` should deny unknown fields.
+    pub fn options<T: DeserializeOwned>(&self) -> Result<T> {
+        read_section("routing", self.options).map_err(|error| {
+            let common = ["algorithm", "ordered", "selection"];
+            let key = error.key.strip_prefix("routing.").filter(|_| error.message.contains("key"));
+            let misspelt = key.map(|key| Error::unknown(&error.key, "key", key, common));
+            misspelt.filter(|e| e.to_string().contains("did you mean")).unwrap_or(error)
+        })
+    }
+
+    /// Refuses any key of `[routing]` that belongs to another algorithm.
+    pub fn no_options(&self) -> Result<()> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct None {}
+        self.options().map(|None {}| ())
+    }
+
+    /// The error for a topology that is not the `needed` kind.
+    pub fn unsuited(&self, needed: &str) -> Error {
+        Error::at("routing.algorithm", format!("`{}` needs {needed}", self.name)).help(format!(
+            "use `{}`, which is the default for this topology",
+            default_for(self.topology)
+        ))
+    }
+
+    pub fn mesh(&self) -> Result<&'a Grid> {
+        self.topology.grid().filter(|grid| !grid.wraps).ok_or_else(|| self.unsuited("a mesh"))
+    }
+
+    /// A mesh of two dimensions, or a line.
+    pub fn flat_mesh(&self) -> Result<&'a Grid> {
+        let flat = self.mesh().ok().filter(|grid| grid.dimensions() <= 2);
+        flat.ok_or_else(|| self.unsuited("a mesh of two dimensions"))
+    }
+}

@@ -1,0 +1,16 @@
+//! Routing: the relation that an algorithm states, and the tables that it is compiled to.
+
+pub mod algorithms;
+mod books;
+mod compile;
+mod header;
+mod relation;
+mod routes;
+mod view;
+
+pub use algorithms::{Algorithms, Context};
+pub(crate) use compile::compile;
+pub use header::{Field, Layout};
+pub use relation::{Arrival, Choices, Failover, Hop, Rewrite, Routing};
+pub use routes::{Candidate, Decision, DecisionId, Routes};
+pub use view::{Term, View};

@@ -1,0 +1,168 @@
+//! The trait that a routing algorithm implements.
+
+use super::header::{Field, Layout};
+use super::view::{Term, View};
+use crate::topology::{Heading, Topology};
+use crate::{EndpointId, LinkId, NodeId};
+
+/// A routing relation: from a node, an input channel and a header to a ranked set of output
+/// channels and a new header. It is tabulated once, and the prover, the simulator and the circuit
+/// all read the tables.
+///
+/// A relation speaks of *classes* of virtual channels. The network's VCs are dealt out among them.
+pub trait Routing {
+    /// The fields of the header.
+    fn layout(&self) -> &Layout;
+
+    /// The node's own address, which relative [`Term`]s compare headers with.
+    fn here(&self, node: NodeId) -> u32;
+
+    /// States what a packet may do next. `at.header` stands for every header of the same
+    /// [`view`](Self::view), so read no more of it than the view holds.
+    fn route(&self, at: &Arrival, choices: &mut Choices);
+
+    /// What `route` reads of a header at `node`. The default, all of it, makes tables whose size
+    /// grows with the number of destinations.
+    fn view(&self, _node: NodeId) -> View {
+        View::of(self.layout().fields.iter().map(|(_, field)| Term::value(*field)))
+    }
+
+    /// The header that `source` gives a packet for `destination`, or `None` if it has no route.
+    fn header(&self, topology: &Topology, _source: EndpointId, to: EndpointId) -> Option<u32> {
+        topology.exit(to).map(|node| self.here(node))
+    }
+
+    /// Sources with the same number write the same headers, and share one address book.
+    fn book(&self, _source: EndpointId) -> u32 {
+        0
+    }
+
+    /// Whether the header itself tells the endpoints of one node apart. If not, a field is added
+    /// for [`Choices::deliver`].
+    fn names_endpoints(&self) -> bool {
+        false
+    }
+
+    /// For a network with redundant paths that can be marked down while it runs.
+    fn failover(&self) -> Option<Failover> {
+        None
+    }
+
+    /// Whether every route is a shortest path. It lets `sim` use closed forms on a mesh.
+    fn is_minimal(&self) -> bool {
+        false
+    }
+
+    /// The fewest virtual channels that the relation needs.
+    fn classes(&self) -> u32 {
+        1
+    }
+
+    /// Whether the last class takes every VC beyond one a class, in place of an even deal.
+    fn last_class_takes_spare_vcs(&self) -> bool {
+        false
+    }
+
+    /// Whether a channel is an escape channel. A relation with a cyclic dependency graph is proved
+    /// through those by Duato's condition. The others then hold one packet at a time.
+    fn is_escape(&self, _link: LinkId, _class: u32) -> bool {
+        true
+    }
+
+    /// How attractive a free channel is with `credits` of its `depth` slots free. Among channels of
+    /// one rank a packet takes the most attractive. `routing.selection` overrides it.
+    fn preference(&self, credits: u32, _depth: u32) -> u32 {
+        credits
+    }
+}
+
+/// Redundant paths between the endpoints that are not passive. A source writes the number of a
+/// working path in `field`: the one in its address book if that works, else the next that does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failover {
+    /// Only the headers of packets between endpoints that are not passive are changed.
+    pub field: Field,
+}
+
+/// The head of a packet at a node's input.
+#[derive(Clone, Copy)]
+pub struct Arrival<'a> {
+    pub topology: &'a Topology,
+    pub node: NodeId,
+    /// The link that it came on.
+    pub link: LinkId,
+    /// The class of the channel that it came on; `None` if it comes from an endpoint.
+    pub class: Option<u32>,
+    pub header: u32,
+}
+
+impl Arrival<'_> {
+    /// The direction in which the packet was travelling, in a grid.
+    pub fn travelling(&self) -> Option<Heading> {
+        self.topology.link(self.link).heading
+    }
+
+    /// The link that leaves this node in the direction `heading`.
+    pub fn link_heading(&self, heading: Heading) -> Option<LinkId> {
+        self.topology.link_heading(self.node, heading)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hop {
+    pub link: LinkId,
+    pub class: u32,
+    /// A packet takes a free channel of the lowest rank.
+    pub rank: u8,
+}
+
+/// What a packet may do next. Leaving it empty strands the packet.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub hops: Vec<Hop>,
+    pub delivers: bool,
+    pub rewrite: Rewrite,
+}
+
+impl Choices {
+    /// Offers a channel of `class` on `link`. A link that is `None`, such as one past the edge of
+    /// a mesh, is no offer.
+    pub fn offer(&mut self, link: impl Into<Option<LinkId>>, class: u32) {
+        self.offer_ranked(link, class, 0);
+    }
+
+    pub fn offer_ranked(&mut self, link: impl Into<Option<LinkId>>, class: u32, rank: u8) {
+        self.hops.extend(link.into().map(|link| Hop { link, class, rank }));
+    }
+
+    /// The packet has reached its destination's node.
+    pub fn deliver(&mut self) {
+        self.delivers = true;
+    }
+
+    /// The packet leaves with `value` in `field`, whichever channel it takes.
+    pub fn set(&mut self, field: Field, value: u32) {
+        self.rewrite.clear |= field.mask();
+        self.rewrite.set = self.rewrite.set & !field.mask() | field.put(value);
+    }
+
+    pub fn clear(&mut self) {
+        self.hops.clear();
+        self.delivers = false;
+        self.rewrite = Rewrite::default();
+    }
+}
+
+/// A change to a header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rewrite {
+    pub clear: u32,
+    pub set: u32,
+}
+
+impl Rewrite {
+    #[inline]
+    pub fn apply(self, header: u32) -> u32 {
+        header & !self.clear | self.set
+    }
+}

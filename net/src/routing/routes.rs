@@ -1,0 +1,120 @@
+//! The compiled form of a routing relation, which the prover, the simulator and the circuit read.
+
+use super::books::Books;
+use super::{Failover, Layout, Rewrite, View};
+use crate::{EndpointId, LinkId, NodeId};
+
+/// Virtual channels of one output port that a packet may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Candidate {
+    pub port: u8,
+    /// A packet takes a free channel of the lowest rank.
+    pub rank: u8,
+    /// Bit `v` stands for virtual channel `v`.
+    pub vcs: u32,
+}
+
+/// One entry of a route table.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Decision {
+    /// Sorted by rank, then port. Empty where the relation offers nothing.
+    pub candidates: Vec<Candidate>,
+    pub rewrite: Rewrite,
+}
+
+/// An index into [`Routes::decisions`].
+pub type DecisionId = u32;
+
+/// Routing as tables. Equal views, tables and decisions are stored once.
+#[derive(Clone, Debug)]
+pub struct Routes {
+    pub algorithm: String,
+    /// Whether some packet has a choice of port or of class.
+    pub adaptive: bool,
+    /// Whether the algorithm promises shortest paths.
+    pub minimal: bool,
+    /// Whether the packets of each pair stay in order.
+    pub ordered: bool,
+    /// Virtual channels on each link between nodes.
+    pub vcs: u32,
+    /// The class of each of those.
+    pub class_of_vc: Vec<u32>,
+    pub layout: Layout,
+    pub failover: Option<Failover>,
+    pub views: Vec<View>,
+    pub tables: Vec<Vec<DecisionId>>,
+    pub decisions: Vec<Decision>,
+    pub(super) books: Books,
+    pub(super) here: Vec<u32>,
+    pub(super) view_of_link: Vec<u32>,
+    /// Indexed by `link * vcs + vc`.
+    pub(super) table_of_channel: Vec<u32>,
+    pub(super) exclusive_of_link: Vec<u32>,
+}
+
+impl Routes {
+    /// The header that `source` gives a packet for `destination`, if it has one. This ignores
+    /// `router.loopback`: see [`Network::header`](crate::Network::header).
+    #[inline]
+    pub fn header(&self, source: EndpointId, destination: EndpointId) -> Option<u32> {
+        self.book(self.book_of(source))[destination.index()]
+    }
+
+    #[inline]
+    pub fn book_of(&self, source: EndpointId) -> usize {
+        self.books.of_source[source.index()] as usize
+    }
+
+    /// The header for each destination.
+    #[inline]
+    pub fn book(&self, book: usize) -> &[Option<u32>] {
+        &self.books.headers[book]
+    }
+
+    pub fn book_count(&self) -> usize {
+        self.books.headers.len()
+    }
+
+    /// The address that the views of `node` compare headers with.
+    #[inline]
+    pub fn here(&self, node: NodeId) -> u32 {
+        self.here[node.index()]
+    }
+
+    /// The index in `views` of the view taken at the end of `link`.
+    #[inline]
+    pub fn view_id(&self, link: LinkId) -> usize {
+        self.view_of_link[link.index()] as usize
+    }
+
+    /// The index in `tables` of the table at the end of a channel.
+    #[inline]
+    pub fn table_id(&self, link: LinkId, vc: u32) -> usize {
+        self.table_of_channel[link.index() * self.vcs as usize + vc as usize] as usize
+    }
+
+    /// The table entry that `header` falls in at `node`, which `link` leads to.
+    #[inline]
+    pub fn entry(&self, node: NodeId, link: LinkId, header: u32) -> u32 {
+        self.views[self.view_id(link)].index(header, self.here(node))
+    }
+
+    #[inline]
+    pub fn decision(&self, link: LinkId, vc: u32, entry: u32) -> &Decision {
+        &self.decisions[self.tables[self.table_id(link, vc)][entry as usize] as usize]
+    }
+
+    /// The virtual channels of `link` that are not escape channels. Each takes a new packet only
+    /// when it is empty: Duato's condition does not hold otherwise.
+    #[inline]
+    pub fn exclusive_vcs(&self, link: LinkId) -> u32 {
+        self.exclusive_of_link[link.index()]
+    }
+
+    /// The lowest virtual channel that every table treats like `vc`. Walking those alone covers
+    /// all routes.
+    #[inline]
+    pub fn representative(&self, vc: u32) -> u32 {
+        if self.ordered { vc } else { self.class_of_vc[vc as usize] }
+    }
+}

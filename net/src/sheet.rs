@@ -1,0 +1,159 @@
+//! Reads a CSV file as spreadsheets and people save it.
+//!
+//! The header is the first line that names every required column, so titles above it do no harm.
+//! Its separator (comma, semicolon or tab) holds for the file. Letter case, padding, blank rows and
+//! rows that start with `#` are ignored.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+const MOST_TITLE_LINES: u64 = 20;
+const LONGEST_TITLE_LINE: u64 = 1 << 16;
+
+/// The rows of a CSV file, read one at a time.
+pub struct Sheet {
+    path: PathBuf,
+    columns: Vec<String>,
+    reader: csv::Reader<BufReader<File>>,
+    record: csv::StringRecord,
+    header_line: u64,
+    separator: u8,
+}
+
+impl Sheet {
+    /// Opens a file with all of the `required` columns and any of the `optional` ones. Other
+    /// columns are taken for the user's notes, unless they look like a misspelt optional one.
+    pub fn open(path: &Path, required: &[&str], optional: &[&str]) -> Result<Self> {
+        let unreadable = |error| Error::new(format!("cannot read {}: {error}", path.display()));
+        let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
+        for header_line in 1..=MOST_TITLE_LINES {
+            let mut line = String::new();
+            (&mut file).take(LONGEST_TITLE_LINE).read_line(&mut line).map_err(unreadable)?;
+            for separator in [b',', b';', b'\t'] {
+                let header =
+                    reader(separator).from_reader(line.as_bytes()).into_records().flatten();
+                let columns: Vec<String> = header
+                    .flat_map(|row| row.iter().map(column_name).collect::<Vec<_>>())
+                    .collect();
+                if required.iter().all(|name| columns.iter().any(|column| column == name)) {
+                    let (reader, record) =
+                        (reader(separator).from_reader(file), csv::StringRecord::new());
+                    let sheet = Self {
+                        path: path.to_owned(),
+                        columns,
+                        reader,
+                        record,
+                        header_line,
+                        separator,
+                    };
+                    sheet.check_columns(required, optional)?;
+                    return Ok(sheet);
+                }
+            }
+        }
+        Err(Error::new(format!("{} has no header row", path.display()))
+            .help(format!("start it with the line `{}`", required.join(","))))
+    }
+
+    fn check_columns(&self, required: &[&str], optional: &[&str]) -> Result<()> {
+        for (index, column) in self.columns.iter().enumerate() {
+            let known = required.iter().chain(optional).any(|name| name == column);
+            if known && self.columns[..index].contains(column) {
+                return Err(self.error(format!("the column `{column}` appears twice")));
+            }
+            let alike =
+                |name: &&&str| name.len() > 2 && strsim::damerau_levenshtein(name, column) == 1;
+            if let Some(name) = optional.iter().find(alike).filter(|_| !known) {
+                return Err(self
+                    .error(format!("unknown column `{column}`"))
+                    .help(format!("did you mean `{name}`?")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves to the next row that holds anything. Returns false at the end of the file.
+    pub fn advance(&mut self) -> Result<bool> {
+        loop {
+            let more =
+                self.reader.read_record(&mut self.record).map_err(|error| self.error(error))?;
+            let blank = self.record.iter().all(str::is_empty);
+            if !more {
+                return Ok(false);
+            } else if blank || self.record[0].starts_with('#') {
+                continue;
+            } else if self.record.iter().skip(self.columns.len()).any(|cell| !cell.is_empty()) {
+                return Err(self
+                    .error("this row has more cells than the header")
+                    .help("write decimals with a point"));
+            }
+            return Ok(true);
+        }
+    }
+
+    /// The line of the file that the current row stands on.
+    pub fn line(&self) -> u64 {
+        self.header_line + self.record.position().map_or(0, csv::Position::line)
+    }
+
+    /// An error that names the file and the current row.
+    pub fn error(&self, message: impl Display) -> Error {
+        Error::new(format!("{}, row {}: {message}", self.path.display(), self.line()))
+    }
+
+    /// The current row's cell in `column`, unless it is empty or the file has no such column.
+    pub fn cell(&self, column: &str) -> Option<&str> {
+        let index = self.columns.iter().position(|name| name == column)?;
+        self.record.get(index).filter(|cell| !cell.is_empty())
+    }
+
+    pub fn text(&self, column: &str) -> Result<&str> {
+        self.cell(column).ok_or_else(|| self.error(format!("`{column}` is empty")))
+    }
+
+    /// A finite number. Where commas do not separate cells, one may stand for the decimal point.
+    pub fn number(&self, column: &str) -> Result<f64> {
+        let text = self.text(column)?;
+        let thousands =
+            text.rsplit_once(',').is_some_and(|(whole, rest)| rest.len() == 3 && whole != "0");
+        if thousands && self.separator != b';' {
+            return Err(self
+                .error(format!("`{column}` is `{text}`, which could be a decimal or thousands"))
+                .help("write it without a comma"));
+        }
+        let number =
+            text.replacen(',', ".", 1).parse().ok().filter(|number: &f64| number.is_finite());
+        number.ok_or_else(|| self.error(format!("`{column}` is `{text}`, which is not a number")))
+    }
+
+    /// A whole number, 0 or more. Spreadsheets write those as `3.0` too.
+    pub fn whole(&self, column: &str) -> Result<u64> {
+        let text = self.text(column)?;
+        let digits = [".0", ",0", ".00", ",00"].iter().find_map(|end| text.strip_suffix(end));
+        digits.unwrap_or(text).parse().map_err(|_| {
+            self.error(format!("`{column}` is `{text}`"))
+                .help("write a whole number, 0 or more, in plain digits")
+        })
+    }
+}
+
+fn reader(separator: u8) -> csv::ReaderBuilder {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+    builder
+}
+
+fn column_name(cell: &str) -> String {
+    cell.to_lowercase().replace([' ', '-'], "_")
+}
+
+/// Makes the user's text safe to write in a cell: a spreadsheet would run it if it began like a
+/// formula.
+pub fn inert(text: &str) -> String {
+    let formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']);
+    if formula { format!("'{text}") } else { text.to_owned() }
+}

@@ -1,0 +1,101 @@
+//! The network file as the user wrote it. [`Network`](crate::Network) is its checked form.
+//!
+//! The doc comments of these types are the help that editors show.
+
+mod endpoints;
+mod faults;
+mod flows;
+mod forwarding;
+mod resources;
+mod router;
+mod source;
+mod traffic;
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use endpoints::*;
+pub use faults::*;
+pub use flows::*;
+pub use forwarding::*;
+pub use resources::*;
+pub use router::*;
+pub use source::{Source, read_section, read_text};
+pub use traffic::*;
+
+/// A network-on-chip.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    /// The top module's name, and the prefix of every other module.
+    #[serde(default = "default_name")]
+    pub name: String,
+    /// The clock rate. It turns times into cycles, and is the target of the timing constraints.
+    pub clock_mhz: Option<f64>,
+    pub topology: TopologySpec,
+    #[serde(default, rename = "endpoint")]
+    pub endpoints: Vec<EndpointSpec>,
+    #[serde(default, rename = "flow")]
+    pub flows: Vec<FlowSpec>,
+    #[serde(default, rename = "forward")]
+    pub forwards: Vec<ForwardSpec>,
+    #[serde(default)]
+    pub faults: FaultsSpec,
+    #[serde(default)]
+    pub resources: ResourcesSpec,
+    #[serde(default)]
+    pub routing: RoutingSpec,
+    #[serde(default)]
+    pub router: RouterSpec,
+    #[serde(default)]
+    pub traffic: TrafficSpec,
+    #[serde(default)]
+    pub run: RunSpec,
+    /// The folder that paths in the file are relative to.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+fn default_name() -> String {
+    "noc".to_owned()
+}
+
+/// The routers and the links between them.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(expecting = "a [topology] section")]
+pub struct TopologySpec {
+    /// The family of the network.
+    pub kind: String,
+    /// The keys of that kind, which the kind itself reads.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub options: toml::Table,
+}
+
+/// How packets find their way.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(expecting = "a [routing] section")]
+pub struct RoutingSpec {
+    /// Default: the topology's safe deterministic algorithm.
+    pub algorithm: Option<String>,
+    /// Keep the packets of each source-destination pair in order. Default: true unless the
+    /// algorithm is adaptive.
+    pub ordered: Option<bool>,
+    /// How a packet chooses among free channels of equal rank. Default: "credits".
+    pub selection: Option<Selection>,
+    /// The keys of the algorithm, which the algorithm itself reads.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub options: toml::Table,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Selection {
+    /// The lowest port and virtual channel.
+    First,
+    /// The channel with the most free buffer space.
+    Credits,
+}

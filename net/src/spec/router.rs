@@ -1,0 +1,59 @@
+//! The `[router]` section.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Buffers, pipeline and width of every router.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a [router] section")]
+pub struct RouterSpec {
+    /// Virtual channels on each link. Default: the fewest that the algorithm needs.
+    pub vcs: Option<u32>,
+    /// Flits that each virtual channel holds. Default: enough for full rate, at least 4; in a
+    /// KUS, the least that gives full rate.
+    pub buffer_flits: Option<u32>,
+    /// The width of `tdata`.
+    pub data_bits: u32,
+    /// Cycles that a flit takes through a router and its link: 1 or 2. Default: 2; in a KUS, 1.
+    pub hop_cycles: Option<u32>,
+    /// Extra registers on each link between routers.
+    pub link_stages: u32,
+    /// Packets that may arrive at one endpoint at once, each in its own FIFO.
+    pub ejection_vcs: u32,
+    /// Whether an endpoint may address itself. A passive unit of a KUS never may.
+    pub loopback: bool,
+    /// When a packet may move on.
+    pub switching: Switching,
+    /// The longest packet. A longer one is closed at this length and flagged. Needed by
+    /// cut-through and store-and-forward switching.
+    pub max_packet_flits: Option<u32>,
+}
+
+impl Default for RouterSpec {
+    fn default() -> Self {
+        Self {
+            vcs: None,
+            buffer_flits: None,
+            data_bits: 32,
+            hop_cycles: None,
+            link_stages: 0,
+            ejection_vcs: 1,
+            loopback: true,
+            switching: Switching::Wormhole,
+            max_packet_flits: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Switching {
+    /// Flits follow their head, and a blocked packet keeps its channels.
+    Wormhole,
+    /// As wormhole, but a head advances only into room for a whole packet.
+    CutThrough,
+    /// As cut-through, and a head leaves a router only once its tail has arrived there.
+    StoreAndForward,
+    /// A probe reserves the path, an acknowledgement returns, and the data follows.
+    Circuit,
+}

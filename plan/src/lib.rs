@@ -1,0 +1,1 @@
+//! Offline algorithms for nocsmith networks: placement, collectives and route-table protocols.

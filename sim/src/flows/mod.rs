@@ -1,0 +1,1 @@
+//! Runs the periodic flows of a network file.

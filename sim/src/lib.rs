@@ -1,0 +1,23 @@
+//! The software reference: a cycle engine that mirrors the circuit, traffic, and statistics.
+//!
+//! ```
+//! use nocsmith_net::Network;
+//! use nocsmith_sim::{Status, simulate};
+//!
+//! let network = Network::from_toml("topology = { kind = 'mesh', size = [4, 4] }")?;
+//! let report = simulate(&network)?;
+//! assert_eq!(report.status, Status::Steady);
+//! # Ok::<(), nocsmith_net::Error>(())
+//! ```
+
+pub mod bounds;
+pub mod driver;
+pub mod engine;
+pub mod flows;
+pub mod forwarding;
+mod measure;
+pub mod traffic;
+
+pub use driver::{Delivery, Driver, Next, Packet, Workload};
+pub use engine::Engine;
+pub use measure::{Latency, Report, Status, simulate};

@@ -1,0 +1,47 @@
+mod deadlock;
+mod kus;
+mod structure;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use nocsmith_net::proof::prove;
+use serde_json::{Map, Value};
+
+use crate::input::Session;
+use crate::output::{Outcome, Text};
+
+/// Show the network's structure and cost, and prove that it cannot deadlock
+#[derive(Args)]
+#[command(after_help = "Example: nocsmith check mesh.toml --set routing.algorithm=west-first")]
+pub struct Check {
+    /// The network file
+    file: PathBuf,
+}
+
+/// What the sections of the report have found so far.
+#[derive(Default)]
+pub struct Findings {
+    pub text: Text,
+    pub json: Map<String, Value>,
+    pub failed: bool,
+}
+
+impl Findings {
+    fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.json.insert(key.to_owned(), value.into());
+    }
+}
+
+impl Check {
+    pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        let network = session.network(&self.file)?;
+        let proof = prove(&network)?;
+        let mut findings = Findings::default();
+        structure::report(&network, &mut findings);
+        deadlock::report(&network, &proof, &mut findings);
+        kus::report(session, &network, &mut findings)?;
+        Outcome::new(findings.text, &findings.json, !findings.failed)
+    }
+}

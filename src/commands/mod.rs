@@ -1,0 +1,55 @@
+//! The commands. Each parses its arguments, calls the library and words the result.
+
+mod check;
+mod flows;
+mod forwarding;
+mod planning;
+mod research;
+mod structure;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::input::Session;
+use crate::output::Outcome;
+
+/// Networks-on-chip from one TOML file: proved deadlock-free, simulated cycle by cycle, and
+/// emitted as Verilog that is verified against the simulator.
+#[derive(Parser)]
+#[command(
+    name = "nocsmith",
+    version,
+    after_help = "Exit status: 0 success, 1 the network failed a check, 2 bad input or a missing tool."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Override a key of the network file, such as --set router.vcs=2
+    #[arg(long, global = true, value_name = "SECTION.KEY=VALUE", help_heading = "Common options")]
+    pub set: Vec<String>,
+    /// Print one JSON object and nothing else
+    #[arg(long, global = true, help_heading = "Common options")]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Check(check::Check),
+    #[command(flatten)]
+    Structure(structure::Command),
+    #[command(flatten)]
+    Research(research::Command),
+    #[command(flatten)]
+    Planning(planning::Command),
+}
+
+impl Command {
+    pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        match self {
+            Self::Check(command) => command.run(session),
+            Self::Structure(command) => command.run(session),
+            Self::Research(command) => command.run(session),
+            Self::Planning(command) => command.run(session),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Networks-on-chip from one TOML file: proved deadlock-free, simulated cycle by cycle, and
+//! emitted as Verilog that is verified against the simulator.
+//!
+//! This crate is the command line, and re-exports the crates that do the work.
+
+mod commands;
+mod input;
+pub mod output;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use net::routing::Algorithms;
+
+pub use nocsmith_net as net;
+pub use nocsmith_plan as plan;
+pub use nocsmith_sim as sim;
+pub use nocsmith_study as study;
+
+const FAILED_CHECK: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+/// Runs the command line of this process with the given routing algorithms.
+pub fn run(algorithms: Algorithms) -> ExitCode {
+    let cli = commands::Cli::parse();
+    let mut session = input::Session::new(algorithms, cli.set);
+    let outcome = cli.command.run(&mut session).and_then(|outcome| {
+        outcome.print(cli.json)?;
+        Ok(outcome)
+    });
+    match outcome {
+        Ok(outcome) if outcome.passed => ExitCode::SUCCESS,
+        Ok(_) => ExitCode::from(FAILED_CHECK),
+        Err(error) => {
+            // Nothing is left to do if standard error is closed too.
+            let _ = writeln!(std::io::stderr(), "{}", session.render(&error));
+            ExitCode::from(BAD_INPUT)
+        }
+    }
+}

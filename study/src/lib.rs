@@ -1,0 +1,1 @@
+//! Sweeps, plots and BookSim import for nocsmith networks.

@@ -1,0 +1,7 @@
+//! The command line, run as users run it. One binary, because each costs a link.
+
+mod control;
+mod planning;
+mod research;
+mod routing;
+mod support;
