@@ -1,0 +1,33 @@
+//! `make bench [ONLY=name]`: times the release binary as users run it, against the targets.
+
+mod harness;
+mod kus;
+mod plan;
+mod research;
+mod routing;
+
+use std::process::ExitCode;
+
+use harness::Bench;
+
+type Suite = fn(&mut Bench);
+
+const SUITES: &[(&str, Suite)] = &[
+    ("routing", routing::run),
+    ("kus", kus::run),
+    ("plan", plan::run),
+    ("research", research::run),
+];
+
+fn main() -> ExitCode {
+    let only: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let mut bench = Bench::new();
+    for (name, run) in SUITES {
+        if only.is_empty() || only.iter().any(|word| word == name) {
+            println!("\n== {name}");
+            run(&mut bench);
+        }
+    }
+    bench.finish()
+}
