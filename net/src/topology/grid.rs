@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Family, Role, Topology, check_size};
+use super::{Family, Role, Topology, endpoints_per_router};
 use crate::error::within;
 use crate::spec::{Spec, read_section};
 use crate::{Error, LinkId, NodeId, Result, limits};
@@ -63,11 +63,20 @@ impl Grid {
         (0..self.dimensions()).map(move |dimension| self.coordinate(node, dimension))
     }
 
+    /// Whether `dimension` has wrap-around links. With two routers they would double the others.
+    pub fn wraps_in(&self, dimension: usize) -> bool {
+        self.wraps && self.size[dimension] > 2
+    }
+
     fn neighbour(&self, node: NodeId, heading: Heading) -> Option<NodeId> {
         let dimension = usize::from(heading.dimension);
         let (at, stride) = (self.coordinate(node, dimension), self.stride(dimension));
-        let next = at.checked_add_signed(if heading.positive { 1 } else { -1 })?;
-        (next < self.size[dimension]).then(|| NodeId(node.0 - at * stride + next * stride))
+        let side = self.size[dimension];
+        let next = match at.checked_add_signed(if heading.positive { 1 } else { -1 }) {
+            next if self.wraps_in(dimension) => next.unwrap_or(side - 1) % side,
+            next => next?,
+        };
+        (next < side).then(|| NodeId(node.0 - at * stride + next * stride))
     }
 }
 
@@ -77,6 +86,12 @@ impl Topology {
         let mut outputs = self.node(node).outputs.iter().copied();
         outputs.find(|&link| self.link(link).heading == Some(heading))
     }
+
+    /// Whether this is a ring whose links all lead from a router to the next higher one.
+    pub fn is_one_way_ring(&self) -> bool {
+        self.grid().is_some_and(|grid| grid.dimensions() == 1 && grid.wraps_in(0))
+            && self.links.iter().all(|link| link.heading != Some(Heading::WEST))
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -84,10 +99,42 @@ impl Topology {
 struct MeshOptions {
     /// Routers along each dimension, such as `[4, 4]`.
     size: Vec<u32>,
+    /// Default: 1.
+    endpoints_per_router: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RingOptions {
+    /// The number of routers.
+    nodes: u32,
+    /// Whether links lead only from each router to the next higher one. Default: false.
+    #[serde(default)]
+    one_way: bool,
+    /// Default: 1.
+    endpoints_per_router: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct HypercubeOptions {
+    /// There are 2 to this power routers.
+    dimensions: u32,
+    /// Default: 1.
+    endpoints_per_router: Option<u32>,
 }
 
 pub(super) fn mesh(spec: &Spec) -> Result<Topology> {
-    let MeshOptions { size } = read_section("topology", &spec.topology.options)?;
+    sized(spec, false)
+}
+
+pub(super) fn torus(spec: &Spec) -> Result<Topology> {
+    sized(spec, true)
+}
+
+fn sized(spec: &Spec, wraps: bool) -> Result<Topology> {
+    let options: MeshOptions = read_section("topology", &spec.topology.options)?;
+    let size = options.size;
     if !(1..=MOST_DIMENSIONS).contains(&size.len()) {
         return Err(Error::at("topology.size", format!("the size has {} dimensions", size.len()))
             .help(format!("give 1 to {MOST_DIMENSIONS} numbers, such as `size = [4, 4]`")));
@@ -96,11 +143,33 @@ pub(super) fn mesh(spec: &Spec) -> Result<Topology> {
         within("topology.size", side, 1..=limits::ROUTERS)?;
     }
     let routers = size.iter().fold(1u64, |product, &side| product.saturating_mul(side.into()));
-    check_size("topology.size", routers, routers)?;
-    Ok(build(Grid { size, wraps: false }))
+    let endpoints = endpoints_per_router("topology.size", routers, options.endpoints_per_router)?;
+    Ok(build(Grid { size, wraps }, false, endpoints))
 }
 
-fn build(grid: Grid) -> Topology {
+pub(super) fn ring(spec: &Spec) -> Result<Topology> {
+    let options: RingOptions = read_section("topology", &spec.topology.options)?;
+    let nodes = within("topology.nodes", options.nodes, 2..=limits::ROUTERS)?;
+    let endpoints =
+        endpoints_per_router("topology.nodes", nodes.into(), options.endpoints_per_router)?;
+    // Both kinds of ring of two routers are the same pair of links.
+    Ok(build(Grid { size: vec![nodes], wraps: true }, options.one_way && nodes > 2, endpoints))
+}
+
+pub(super) fn hypercube(spec: &Spec) -> Result<Topology> {
+    let options: HypercubeOptions = read_section("topology", &spec.topology.options)?;
+    let key = "topology.dimensions";
+    let dimensions = within(key, options.dimensions, 1..=limits::ROUTERS.ilog2())? as usize;
+    let endpoints = endpoints_per_router(key, 1 << dimensions, options.endpoints_per_router)?;
+    let mut topology = build(Grid { size: vec![2; dimensions], wraps: false }, false, endpoints);
+    for (id, node) in topology.nodes.iter_mut().enumerate() {
+        node.name = format!("r{id:0dimensions$b}");
+    }
+    Ok(topology)
+}
+
+/// The routers and links of `grid`, with `endpoints` endpoints on each router.
+pub fn build(grid: Grid, one_way: bool, endpoints: u32) -> Topology {
     let mut topology = Topology::new(Family::Grid(grid.clone()));
     for node in (0..grid.size.iter().product()).map(NodeId) {
         let place: Vec<String> = grid.coordinates(node).map(|at| at.to_string()).collect();
@@ -108,7 +177,7 @@ fn build(grid: Grid) -> Topology {
     }
     // Direction by direction, so that every router numbers its ports in the same order.
     for dimension in 0..grid.dimensions() as u8 {
-        for positive in [true, false] {
+        for positive in [true, false].into_iter().filter(|&positive| positive || !one_way) {
             let heading = Heading { dimension, positive };
             for node in topology.node_ids() {
                 if let Some(next) = grid.neighbour(node, heading) {
@@ -117,8 +186,6 @@ fn build(grid: Grid) -> Topology {
             }
         }
     }
-    for node in topology.node_ids() {
-        topology.attach_endpoint(node);
-    }
+    topology.attach_endpoints(topology.node_ids(), endpoints);
     topology
 }

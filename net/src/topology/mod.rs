@@ -1,20 +1,37 @@
 //! The structure of a network: a directed multigraph of switching nodes, with endpoints attached.
 
 mod crossbar;
+mod distances;
 mod families;
+mod graph;
 pub mod grid;
 pub mod kus;
+mod lookup;
+mod shapes;
 
+use crate::error::within;
 use crate::spec::Spec;
 use crate::{EndpointId, Error, LinkId, NodeId, Result, limits};
 
+pub use distances::UNREACHABLE;
 pub use grid::{Grid, Heading};
+pub use lookup::{Directory, Reference};
 
 /// Builds the topology of one `topology.kind`.
 type Builder = fn(&Spec) -> Result<Topology>;
 
-const KINDS: &[(&str, Builder)] =
-    &[("mesh", grid::mesh), ("crossbar", crossbar::build), ("kus", kus::build)];
+const KINDS: &[(&str, Builder)] = &[
+    ("mesh", grid::mesh),
+    ("torus", grid::torus),
+    ("ring", grid::ring),
+    ("hypercube", grid::hypercube),
+    ("star", shapes::star),
+    ("tree", shapes::tree),
+    ("complete", shapes::complete),
+    ("crossbar", crossbar::build),
+    ("kus", kus::build),
+    ("graph", graph::build),
+];
 
 #[derive(Clone, Debug)]
 pub struct Topology {
@@ -42,6 +59,17 @@ pub struct Node {
     pub inputs: Vec<LinkId>,
     /// The link on each output port.
     pub outputs: Vec<LinkId>,
+    /// Where pictures put the node. It counts only if every node has the same kind of place.
+    pub place: Option<Place>,
+}
+
+/// A hint for pictures.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    /// A point, in any unit, with y upwards.
+    At(f64, f64),
+    /// A row, counted from the top.
+    Row(u32),
 }
 
 /// What a node is called. All roles are the same circuit with different port counts.
@@ -91,6 +119,8 @@ pub struct Link {
     pub heading: Option<Heading>,
     /// Extra registers on this link, in place of `router.link_stages`.
     pub stages: Option<u32>,
+    /// The length that shortest paths go by: 1 or more.
+    pub weight: u32,
 }
 
 impl Link {
@@ -149,7 +179,7 @@ impl Topology {
     }
 
     pub fn add_node(&mut self, name: String, role: Role) -> NodeId {
-        self.nodes.push(Node { name, role, inputs: Vec::new(), outputs: Vec::new() });
+        self.nodes.push(Node { name, role, inputs: Vec::new(), outputs: Vec::new(), place: None });
         NodeId::new(self.nodes.len() - 1)
     }
 
@@ -178,6 +208,21 @@ impl Topology {
     pub fn connect(&mut self, from: NodeId, to: NodeId) -> &mut Link {
         let ends = (self.next_output(from), self.next_input(to));
         self.add_link(ends.0, ends.1)
+    }
+
+    /// Links two nodes in both directions.
+    pub fn join(&mut self, a: NodeId, b: NodeId) {
+        self.connect(a, b);
+        self.connect(b, a);
+    }
+
+    /// Gives each of `nodes` `count` endpoints.
+    pub fn attach_endpoints(&mut self, nodes: impl IntoIterator<Item = NodeId>, count: u32) {
+        for node in nodes {
+            for _ in 0..count {
+                self.attach_endpoint(node);
+            }
+        }
     }
 
     pub fn inject(&mut self, endpoint: EndpointId, node: NodeId) {
@@ -211,7 +256,7 @@ impl Topology {
     }
 
     fn add_link(&mut self, from: Terminal, to: Terminal) -> &mut Link {
-        self.links.push(Link { from, to, heading: None, stages: None });
+        self.links.push(Link { from, to, heading: None, stages: None, weight: 1 });
         self.links.last_mut().expect("a link was just added")
     }
 
@@ -245,6 +290,12 @@ impl Topology {
         outputs.filter_map(|&link| Some((link, self.link(link).to.node()?)))
     }
 
+    /// The links into `node` from other nodes, each with the node that it comes from.
+    pub fn feeders(&self, node: NodeId) -> impl Iterator<Item = (LinkId, NodeId)> {
+        let inputs = self.node(node).inputs.iter();
+        inputs.filter_map(|&link| Some((link, self.link(link).from.node()?)))
+    }
+
     /// The links from `node` to its endpoints.
     pub fn ejections(&self, node: NodeId) -> impl Iterator<Item = LinkId> {
         let outputs = self.node(node).outputs.iter().copied();
@@ -272,20 +323,6 @@ impl Topology {
     pub fn link_name(&self, id: LinkId) -> String {
         let link = self.link(id);
         format!("{} -> {}", self.terminal_name(link.from), self.terminal_name(link.to))
-    }
-
-    /// Finds an endpoint by its name or its id.
-    pub fn find_endpoint(&self, text: &str) -> Result<EndpointId> {
-        let count = self.endpoints.len();
-        if let Ok(id) = text.parse::<usize>() {
-            return (id < count).then(|| EndpointId::new(id)).ok_or_else(|| {
-                Error::new(format!("there is no endpoint {id}"))
-                    .help(format!("endpoint ids run from 0 to {}", count - 1))
-            });
-        }
-        let names = self.endpoints.iter().map(|endpoint| endpoint.name.as_str());
-        let found = names.clone().position(|name| name == text);
-        found.map(EndpointId::new).ok_or_else(|| Error::unknown("", "endpoint", text, names))
     }
 
     pub fn grid(&self) -> Option<&Grid> {
@@ -319,4 +356,11 @@ pub fn check_size(key: &str, routers: u64, endpoints: u64) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Checks `topology.endpoints_per_router`, and the size of the network that it makes.
+fn endpoints_per_router(key: &str, routers: u64, count: Option<u32>) -> Result<u32> {
+    let count = within("topology.endpoints_per_router", count.unwrap_or(1), 1..=limits::PORTS)?;
+    check_size(key, routers, routers.saturating_mul(count.into()))?;
+    Ok(count)
 }

@@ -1,18 +1,18 @@
 //! What the algorithms for grids share: a header that holds the destination's coordinates.
 
-use std::cmp::Ordering;
-
+use super::Context;
 use crate::routing::{Arrival, Choices, Field, Layout, Routing, Term, View};
-use crate::topology::{Grid, Heading};
+use crate::topology::Heading;
 use crate::{NodeId, Result};
 
 /// A rule of minimal routing for a grid. It sees a packet only until it reaches its destination.
 pub trait GridRule {
     fn route(&self, at: &GridArrival, choices: &mut Choices);
 
-    /// By default a rule knows in which direction the destination lies in every dimension.
-    fn view(&self, axes: &[Field]) -> View {
-        View::of(axes.iter().copied().map(Term::compare))
+    /// `directions` tell which way the destination lies in each dimension. By default a rule
+    /// knows them all.
+    fn view(&self, directions: Vec<Term>) -> View {
+        View::of(directions)
     }
 
     fn classes(&self) -> u32 {
@@ -23,30 +23,48 @@ pub trait GridRule {
 /// A packet at a router of a grid.
 pub struct GridArrival<'a> {
     pub arrival: &'a Arrival<'a>,
-    axes: &'a [Field],
+    axes: &'a [Axis],
     here: u32,
 }
 
 impl GridArrival<'_> {
     /// This router's coordinate.
     pub fn here(&self, dimension: usize) -> u32 {
-        self.axes[dimension].get(self.here)
+        self.axes[dimension].field.get(self.here)
     }
 
     /// The destination's coordinate, as far as the rule's view tells it.
     pub fn target(&self, dimension: usize) -> u32 {
-        self.axes[dimension].get(self.arrival.header)
+        self.axes[dimension].field.get(self.arrival.header)
     }
 
-    /// The direction in `dimension` that leads closer on a mesh, unless that one is finished.
+    /// The direction in `dimension` that leads closer, unless that one is finished. Where both
+    /// ways round are equally long it is the positive one.
     pub fn toward(&self, dimension: usize) -> Option<Heading> {
-        self.axes.get(dimension)?;
-        let order = self.target(dimension).cmp(&self.here(dimension));
-        let heading = Heading { dimension: dimension as u8, positive: order == Ordering::Greater };
-        order.is_ne().then_some(heading)
+        let axis = self.axes.get(dimension)?;
+        let (here, target) = (self.here(dimension), self.target(dimension));
+        let positive = match axis.forward_reach {
+            Some(reach) => (target + axis.field.radix - here) % axis.field.radix <= reach,
+            None => target > here,
+        };
+        (target != here).then_some(Heading { dimension: dimension as u8, positive })
     }
 
-    /// Every direction that leads closer on a mesh, lowest dimension first.
+    /// Whether the packet has just come over a wrap-around link.
+    pub fn has_just_wrapped(&self) -> bool {
+        self.arrival.travelling().is_some_and(|Heading { dimension, positive }| {
+            let last = self.axes[usize::from(dimension)].field.radix - 1;
+            self.here(dimension.into()) == if positive { 0 } else { last }
+        })
+    }
+
+    /// Whether a wrap-around link lies between here and the destination in the direction `heading`.
+    pub fn will_wrap(&self, heading: Heading) -> bool {
+        let dimension = usize::from(heading.dimension);
+        heading.positive != (self.target(dimension) > self.here(dimension))
+    }
+
+    /// Every direction that leads closer, lowest dimension first.
     pub fn productive(&self) -> impl Iterator<Item = Heading> {
         (0..self.axes.len()).filter_map(|dimension| self.toward(dimension))
     }
@@ -56,22 +74,43 @@ impl GridArrival<'_> {
     }
 }
 
+struct Axis {
+    field: Field,
+    /// In a dimension that wraps, the most hops that a packet makes in the positive direction.
+    forward_reach: Option<u32>,
+}
+
+impl Axis {
+    fn direction(&self) -> Term {
+        let Some(reach) = self.forward_reach else { return Term::compare(self.field) };
+        let (reach, side) = (reach as i32, self.field.radix as i32);
+        let mut bounds = vec![reach + 1 - side, 0, 1, reach + 1];
+        bounds.dedup();
+        bounds.retain(|&bound| bound < side);
+        Term::offsets(self.field, bounds)
+    }
+}
+
 struct OnGrid<R> {
     rule: R,
     layout: Layout,
-    axes: Vec<Field>,
+    axes: Vec<Axis>,
     addresses: Vec<u32>,
 }
 
 /// Makes a routing relation of `rule`.
-pub fn on_grid(grid: &Grid, rule: impl GridRule + 'static) -> Result<Box<dyn Routing>> {
+pub fn on_grid(context: &Context, rule: impl GridRule + 'static) -> Result<Box<dyn Routing>> {
+    let (grid, one_way) = (context.grid()?, context.topology.is_one_way_ring());
     let mut layout = Layout::default();
     let mut axes = Vec::new();
     for (dimension, &side) in grid.size.iter().enumerate() {
         let name = ["x", "y", "z"].get(dimension).map(|&name| name.to_owned());
-        axes.push(layout.add(name.unwrap_or_else(|| format!("d{dimension}")), side)?);
+        let field = layout.add(name.unwrap_or_else(|| format!("d{dimension}")), side)?;
+        let reach = if one_way { side - 1 } else { side / 2 };
+        axes.push(Axis { field, forward_reach: grid.wraps_in(dimension).then_some(reach) });
     }
-    let address = |node| grid.coordinates(node).zip(&axes).map(|(at, axis)| axis.put(at)).sum();
+    let address =
+        |node| grid.coordinates(node).zip(&axes).map(|(at, axis)| axis.field.put(at)).sum();
     let addresses = (0..grid.size.iter().product()).map(NodeId).map(address).collect();
     Ok(Box::new(OnGrid { rule, layout, axes, addresses }))
 }
@@ -86,7 +125,7 @@ impl<R: GridRule> Routing for OnGrid<R> {
     }
 
     fn view(&self, _node: NodeId) -> View {
-        self.rule.view(&self.axes)
+        self.rule.view(self.axes.iter().map(Axis::direction).collect())
     }
 
     fn is_minimal(&self) -> bool {

@@ -15,5 +15,5 @@ impl GridRule for Minimal {
 
 pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
-    on_grid(context.mesh()?, Minimal)
+    on_grid(context, Minimal)
 }

@@ -3,10 +3,14 @@
 pub mod coordinates;
 mod dimension_order;
 mod escape;
+mod layers;
 mod minimal;
+mod next_hops;
 mod odd_even;
 mod self_routing;
+mod shortest;
 mod turn_model;
+mod up_down;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -19,6 +23,9 @@ use crate::{Error, Result, Topology};
 /// Makes a relation for a topology, or says why the two do not suit each other.
 pub type Factory = fn(&Context) -> Result<Box<dyn Routing>>;
 
+/// The most virtual channels that a graph is given without the user's asking.
+const MOST_DEFAULT_VCS: u32 = 4;
+
 const BUILT_IN: &[(&str, Factory)] = &[
     ("xy", dimension_order::build),
     ("west-first", turn_model::west_first),
@@ -29,6 +36,8 @@ const BUILT_IN: &[(&str, Factory)] = &[
     ("odd-even", odd_even::build),
     ("minimal", minimal::build),
     ("escape", escape::build),
+    ("shortest", shortest::build),
+    ("up-down", up_down::build),
     ("self-routing", self_routing::build),
 ];
 
@@ -57,15 +66,25 @@ impl Algorithms {
     pub(crate) fn choose(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
         let name = spec.routing.algorithm.as_deref().unwrap_or(default_for(net));
         let options = &spec.routing.options;
-        let context = Context { spec, topology: net, name, options, algorithms: self };
-        Ok((name.to_owned(), context.build()?))
+        let context =
+            Context { spec, topology: net, name, options, algorithms: self, wrapped: false };
+        if spec.routing.algorithm.is_some() || !matches!(net.family, Family::Graph) {
+            return Ok((name.to_owned(), context.build()?));
+        }
+        // Shortest paths, unless they cost too many virtual channels.
+        let shortest = context.build()?;
+        if shortest.classes() <= spec.router.vcs.unwrap_or(MOST_DEFAULT_VCS) {
+            return Ok((name.to_owned(), shortest));
+        }
+        Ok(("up-down".to_owned(), Context { name: "up-down", ..context }.build()?))
     }
 }
 
 /// The topology's safe deterministic algorithm.
 pub fn default_for(topology: &Topology) -> &'static str {
     match topology.family {
-        Family::Grid(_) | Family::Graph => "xy",
+        Family::Grid(_) => "xy",
+        Family::Graph => "shortest",
         Family::Crossbar | Family::Kus(_) => "self-routing",
     }
 }
@@ -79,6 +98,7 @@ pub struct Context<'a> {
     pub name: &'a str,
     options: &'a toml::Table,
     algorithms: &'a Algorithms,
+    wrapped: bool,
 }
 
 impl<'a> Context<'a> {
@@ -92,7 +112,12 @@ impl<'a> Context<'a> {
 
     /// Builds another algorithm, with its default options, for this one to wrap.
     pub fn inner(&self, name: &str) -> Result<Box<dyn Routing>> {
-        Context { name, options: &toml::Table::new(), ..*self }.build()
+        Context { name, options: &toml::Table::new(), wrapped: true, ..*self }.build()
+    }
+
+    /// Whether another algorithm wraps this one, so that packets may join it in mid-route.
+    pub fn is_wrapped(&self) -> bool {
+        self.wrapped
     }
 
     /// Reads the algorithm's own keys of `[routing]`. `T` should deny unknown fields.
@@ -119,6 +144,11 @@ impl<'a> Context<'a> {
             "use `{}`, which is the default for this topology",
             default_for(self.topology)
         ))
+    }
+
+    /// A mesh, torus, ring or hypercube.
+    pub fn grid(&self) -> Result<&'a Grid> {
+        self.topology.grid().ok_or_else(|| self.unsuited("a mesh, torus, ring or hypercube"))
     }
 
     pub fn mesh(&self) -> Result<&'a Grid> {

@@ -3,16 +3,16 @@
 use super::Context;
 use super::coordinates::{GridArrival, GridRule, on_grid};
 use crate::Result;
-use crate::routing::{Choices, Field, Routing, Term, View};
+use crate::routing::{Choices, Routing, Term, View};
 use crate::topology::Heading;
 
 struct OddEven;
 
 impl GridRule for OddEven {
-    fn view(&self, axes: &[Field]) -> View {
+    fn view(&self, mut directions: Vec<Term>) -> View {
         // It matters whether the destination's column is the next one.
-        let column = Term::offsets(axes[0], vec![0, 1, 2]);
-        View::of([column].into_iter().chain(axes[1..].iter().copied().map(Term::compare)))
+        directions[0].bounds.push(2);
+        View::of(directions)
     }
 
     fn route(&self, at: &GridArrival, choices: &mut Choices) {
@@ -36,5 +36,6 @@ impl GridRule for OddEven {
 
 pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
-    on_grid(context.flat_mesh()?, OddEven)
+    context.flat_mesh()?;
+    on_grid(context, OddEven)
 }

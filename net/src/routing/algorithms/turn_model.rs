@@ -24,7 +24,8 @@ impl<F: Fn(Heading, Heading) -> bool> GridRule for TurnModel<F> {
 }
 
 fn forbidding(context: &Context, turns: Vec<(Heading, Heading)>) -> Result<Box<dyn Routing>> {
-    on_grid(context.flat_mesh()?, TurnModel(move |from, to| turns.contains(&(from, to))))
+    context.flat_mesh()?;
+    on_grid(context, TurnModel(move |from, to| turns.contains(&(from, to))))
 }
 
 pub(super) fn west_first(context: &Context) -> Result<Box<dyn Routing>> {
@@ -39,12 +40,14 @@ pub(super) fn north_last(context: &Context) -> Result<Box<dyn Routing>> {
 
 pub(super) fn negative_first(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
-    on_grid(context.mesh()?, TurnModel(|from: Heading, to: Heading| from.positive && !to.positive))
+    context.mesh()?;
+    on_grid(context, TurnModel(|from: Heading, to: Heading| from.positive && !to.positive))
 }
 
 pub(super) fn positive_first(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
-    on_grid(context.mesh()?, TurnModel(|from: Heading, to: Heading| !from.positive && to.positive))
+    context.mesh()?;
+    on_grid(context, TurnModel(|from: Heading, to: Heading| !from.positive && to.positive))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,0 +1,99 @@
+//! Any directed graph, written in the network file or read from another.
+
+mod sketch;
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Reference, Topology};
+use crate::error::within;
+use crate::spec::{Spec, read_section};
+use crate::{Error, Result, limits};
+use sketch::{Edge, Sketch};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct GraphOptions {
+    /// Two-way links.
+    #[serde(default)]
+    links: Vec<LinkOptions>,
+    /// One-way links.
+    #[serde(default)]
+    arcs: Vec<LinkOptions>,
+    /// A DOT, GraphML or BookSim anynet file.
+    file: Option<PathBuf>,
+    /// The routers' names in the order of their ids. Default: as the links name them.
+    routers: Option<Vec<Reference>>,
+    /// The router of each endpoint. Default: `endpoints_per_router` on every router.
+    endpoints: Option<Vec<Reference>>,
+    /// Default: 1.
+    endpoints_per_router: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "write a link as [from, to], [from, to, weight] or { from = 0, to = 1, weight = 1, stages = 0 }"
+)]
+enum LinkOptions {
+    Pair(Reference, Reference),
+    Weighted(Reference, Reference, f64),
+    Full(FullLink),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct FullLink {
+    from: Reference,
+    to: Reference,
+    /// The length that shortest paths go by. Default: 1.
+    weight: Option<f64>,
+    /// Extra registers on the link. Default: `router.link_stages`.
+    stages: Option<u32>,
+}
+
+pub(super) fn build(spec: &Spec) -> Result<Topology> {
+    let options: GraphOptions = read_section("topology", &spec.topology.options)?;
+    let mut sketch = Sketch::default();
+    for router in options.routers.iter().flatten() {
+        sketch.router(&router.to_string());
+    }
+    sketch.keep_order = options.routers.is_some();
+    let listed = sketch.routers.len();
+    for (list, links, two_way) in [("links", options.links, true), ("arcs", options.arcs, false)] {
+        for (index, link) in links.into_iter().enumerate() {
+            let key = format!("topology.{list}.{index}");
+            let FullLink { from, to, weight, stages } = match link {
+                LinkOptions::Pair(from, to) => FullLink { from, to, weight: None, stages: None },
+                LinkOptions::Weighted(from, to, weight) => {
+                    FullLink { from, to, weight: Some(weight), stages: None }
+                }
+                LinkOptions::Full(link) => link,
+            };
+            let [from, to] = [from, to].map(|end| match sketch.keep_order {
+                true => sketch.known(&key, &end),
+                false => Ok(sketch.router(&end.to_string())),
+            });
+            let edge = Edge { from: from?, to: to?, two_way, weight, stages };
+            sketch.add(edge).map_err(|error| Error { key, ..error })?;
+        }
+    }
+    if sketch.routers.is_empty() {
+        return Err(Error::at("topology", "the graph has no routers")
+            .help("add `links = [[0, 1], [1, 2]]`, `arcs` or `file`"));
+    }
+    if options.file.is_none() && listed == 0 {
+        sketch.refuse_gaps()?;
+    }
+    let each = options.endpoints_per_router.unwrap_or(1);
+    within("topology.endpoints_per_router", each, 1..=limits::PORTS)?;
+    if let Some(endpoints) = &options.endpoints {
+        let routers = endpoints.iter().enumerate().map(|(index, router)| {
+            Ok(vec![sketch.known(&format!("topology.endpoints.{index}"), router)?; each as usize])
+        });
+        sketch.endpoints = Some(routers.collect::<Result<Vec<_>>>()?.concat());
+    }
+    sketch.into_topology(each)
+}
