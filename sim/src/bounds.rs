@@ -1,8 +1,9 @@
 //! What an ideal router could do with the same traffic: zero-load latency and peak throughput.
 //!
-//! Nothing here walks all pairs. A mesh has closed forms; elsewhere routes are sampled.
+//! Nothing here walks all pairs. A mesh has closed forms; elsewhere a few thousand routes are
+//! followed: all that the traffic takes, or a sample.
 
-use nocsmith_net::spec::Switching;
+use nocsmith_net::spec::{PacketSize, Switching};
 use nocsmith_net::topology::Grid;
 use nocsmith_net::{EndpointId, LinkId, Network, NodeId};
 use rand::seq::IndexedRandom;
@@ -23,12 +24,14 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub fn new(network: &Network, matrix: &Matrix, flits: f64) -> Self {
+    /// The weights of `sizes` add up to 1.
+    pub fn new(network: &Network, matrix: &Matrix, sizes: &[PacketSize]) -> Self {
         let topology = &network.topology;
         let sent = topology.endpoint_ids().map(|source| matrix.rate(source));
         let total: f64 = sent.clone().sum();
         let received = spread(matrix, topology.endpoints.len(), |_| Some(0), |to| to.index(), 1);
-        let mut busiest = sent.chain(received).fold(0.0, f64::max);
+        let sinks = (0..).zip(received).map(|(id, rate)| rate / network.spec.traffic.readiness(id));
+        let mut busiest = sent.chain(sinks).fold(0.0, f64::max);
 
         let spreads = matrix.rows.iter().flatten().any(|s| matches!(s.target, Target::AnyOf(_)));
         let cuts = topology.grid().map(|grid| cut_loads(network, grid, matrix));
@@ -41,19 +44,30 @@ impl Bounds {
                 let latency = |hops| {
                     let route: Vec<LinkId> =
                         [injection].into_iter().chain(vec![link; hops]).chain([ejection]).collect();
-                    lone_latency(network, &route, flits)
+                    mean_latency(network, &route, sizes)
                 };
                 let zero_load_latency = latency(1) + (hops - 1.0) * (latency(2) - latency(1));
                 return Self { zero_load_latency, ideal_load: 1.0 / busiest, sampled: false };
             }
         }
 
-        let routes = RouteLoads::new(network, matrix, flits, spreads);
+        let sampled = spreads && matrix.pair_count() > SAMPLES;
+        let routes = RouteLoads::new(network, matrix, sizes, sampled);
         if !network.routes.adaptive {
             busiest = busiest.max(routes.busiest);
         }
-        Self { zero_load_latency: routes.latency, ideal_load: 1.0 / busiest, sampled: spreads }
+        Self { zero_load_latency: routes.latency, ideal_load: 1.0 / busiest, sampled }
     }
+
+    /// Whether no router could carry `load`.
+    pub fn forbid(&self, load: f64) -> bool {
+        const ROUNDING: f64 = 1e-9;
+        !self.sampled && load > self.ideal_load + ROUNDING
+    }
+}
+
+fn mean_latency(network: &Network, route: &[LinkId], sizes: &[PacketSize]) -> f64 {
+    sizes.iter().map(|size| size.weight * lone_latency(network, route, size.flits.into())).sum()
 }
 
 /// Whether every route is a shortest path of a complete mesh with equal links.
@@ -170,32 +184,27 @@ struct RouteLoads {
 }
 
 impl RouteLoads {
-    fn new(network: &Network, matrix: &Matrix, flits: f64, sampled: bool) -> Self {
-        let sources: Vec<EndpointId> = network.topology.endpoint_ids().collect();
+    fn new(network: &Network, matrix: &Matrix, sizes: &[PacketSize], sampled: bool) -> Self {
+        let topology = &network.topology;
         let mut random = random(0, u64::MAX);
         let mut route = Vec::new();
+        let repeats = SAMPLES.div_ceil(matrix.senders());
         let mut pass = || {
-            let mut loads = vec![0.0; network.topology.links.len()];
+            let mut loads = vec![0.0; topology.links.len()];
             let (mut latency, mut total) = (0.0, 0.0);
-            let repeats = SAMPLES.div_ceil(matrix.senders());
-            for &source in &sources {
-                let shares = &matrix.rows[source.index()];
-                let draws = if sampled && !shares.is_empty() { repeats } else { shares.len() };
-                for draw in 0..draws {
-                    let (destination, rate) = match shares
-                        .get(draw)
-                        .map(|share| (share.target, share.rate))
-                    {
-                        Some((Target::One(destination), rate)) if !sampled => (destination, rate),
-                        _ => {
-                            (matrix.pick(source, &mut random), matrix.rate(source) / repeats as f64)
-                        }
-                    };
+            for source in topology.endpoint_ids().filter(|&source| matrix.rate(source) > 0.0) {
+                let flows: Vec<(EndpointId, f64)> = if sampled {
+                    let rate = matrix.rate(source) / repeats as f64;
+                    (0..repeats).map(|_| (matrix.pick(source, &mut random), rate)).collect()
+                } else {
+                    matrix.flows(source).collect()
+                };
+                for (destination, rate) in flows {
                     follow(network, source, destination, &mut random, &mut route);
                     let between_nodes =
-                        route.iter().filter(|&&link| network.topology.link(link).nodes().is_some());
+                        route.iter().filter(|&&link| topology.link(link).nodes().is_some());
                     between_nodes.for_each(|link| loads[link.index()] += rate);
-                    latency += rate * lone_latency(network, &route, flits);
+                    latency += rate * mean_latency(network, &route, sizes);
                     total += rate;
                 }
             }

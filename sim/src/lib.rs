@@ -20,4 +20,4 @@ pub mod traffic;
 
 pub use driver::{Delivery, Driver, Next, Packet, Workload};
 pub use engine::Engine;
-pub use measure::{Latency, Report, Status, simulate};
+pub use measure::{Detail, FlowLatency, Latency, Report, Status, simulate, simulate_in_detail};

@@ -1,9 +1,7 @@
 //! Who sends what share of the load to whom.
 
-use nocsmith_net::spec::{Pattern, TrafficSpec};
-use nocsmith_net::{EndpointId, Error, Network, Result};
+use nocsmith_net::{EndpointId, Network};
 use rand::RngExt;
-use rand::seq::IndexedRandom;
 
 use super::Random;
 
@@ -20,88 +18,77 @@ pub struct Share {
     pub target: Target,
     /// Flits a cycle at a load of 1.
     pub rate: f64,
+    /// The sum of the rates of the row, up to and with this one.
+    running: f64,
 }
+
+pub(super) type Row = Vec<(Target, f64)>;
 
 pub struct Matrix {
     /// The shares of each source. A silent source has none.
     pub rows: Vec<Vec<Share>>,
     /// Sorted sets of destinations.
     pub groups: Vec<Vec<EndpointId>>,
+    /// The load that the rates came to as they were given.
+    pub written_load: f64,
     loopback: bool,
 }
 
 impl Matrix {
-    pub fn new(network: &Network, traffic: &TrafficSpec) -> Result<Self> {
-        let Network { topology, routes, .. } = network;
-        let addressed = |book| {
-            topology.endpoint_ids().filter(move |to| routes.book(book)[to.index()].is_some())
+    /// Scales `rows` so that the sources that send average one flit a cycle.
+    pub(super) fn new(rows: Vec<Row>, groups: Vec<Vec<EndpointId>>, loopback: bool) -> Self {
+        let total: f64 = rows.iter().flatten().map(|(_, rate)| rate).sum();
+        let written_load = total / rows.iter().filter(|row| !row.is_empty()).count() as f64;
+        let scaled = |row: Row| {
+            let mut running = 0.0;
+            let share = |(target, rate)| {
+                let rate = rate / written_load;
+                running += rate;
+                Share { target, rate, running }
+            };
+            row.into_iter().map(share).collect()
         };
-        let groups = (0..routes.book_count()).map(|book| addressed(book).collect()).collect();
-        let mut matrix = Self { rows: Vec::new(), groups, loopback: network.router.loopback };
-        let anyone = |source| Target::AnyOf(routes.book_of(source));
-        let mut add_rows = |row: &dyn Fn(EndpointId) -> Vec<(Target, f64)>| {
-            for source in topology.endpoint_ids() {
-                let shares = row(source).into_iter().map(|(target, rate)| Share { target, rate });
-                let possible = |share: &Share| match share.target {
-                    Target::One(destination) => network.header(source, destination).is_some(),
-                    Target::AnyOf(group) => matrix.choices(source, group) > 0,
-                };
-                let row = shares.filter(|share| share.rate > 0.0 && possible(share)).collect();
-                matrix.rows.push(row);
-            }
-        };
-        let count = topology.endpoints.len() as u32;
-        let only = |destination: u32| vec![(Target::One(EndpointId(destination)), 1.0)];
-        match traffic.pattern {
-            Pattern::Uniform => add_rows(&|source| vec![(anyone(source), 1.0)]),
-            Pattern::Bitcomp => add_rows(&|source| only(count - 1 - source.0)),
-            Pattern::Transpose => {
-                let side = square_side(network)?;
-                add_rows(&|source| only(source.0 % side * side + source.0 / side));
-            }
-            Pattern::Hotspot => add_rows(&|source| {
-                let each = traffic.hotspot_fraction / traffic.hotspots.len() as f64;
-                let hot = traffic.hotspots.iter().map(|&id| (Target::One(EndpointId(id)), each));
-                hot.chain([(anyone(source), 1.0 - traffic.hotspot_fraction)]).collect()
-            }),
-            Pattern::RequestReply => matrix.add_requests_and_replies(network, traffic)?,
-        }
-        if matrix.senders() == 0 {
-            return Err(Error::at(
-                "traffic.pattern",
-                "this pattern gives no endpoint anything to send",
-            )
-            .help("choose a pattern whose destinations the sources may address"));
-        }
-        Ok(matrix)
+        Self { rows: rows.into_iter().map(scaled).collect(), groups, written_load, loopback }
     }
 
-    /// Requests and replies together average out at the load.
-    fn add_requests_and_replies(&mut self, network: &Network, traffic: &TrafficSpec) -> Result<()> {
-        let topology = &network.topology;
-        let two_way = |id: &EndpointId| topology.entry(*id).and(topology.exit(*id)).is_some();
-        let (passives, actives): (Vec<_>, Vec<_>) =
-            topology.endpoint_ids().filter(two_way).partition(|&id| topology.endpoint(id).passive);
-        if passives.is_empty() || actives.is_empty() {
-            return Err(Error::at(
-                "traffic.pattern",
-                "`request-reply` needs active and passive units",
-            )
-            .help("use it on a KUS, or choose another pattern"));
+    /// From sources, destinations and rates.
+    pub fn of_flows(
+        network: &Network,
+        flows: impl IntoIterator<Item = (EndpointId, EndpointId, f64)>,
+    ) -> Self {
+        let mut rows = vec![Row::new(); network.topology.endpoints.len()];
+        for (source, destination, rate) in flows.into_iter().filter(|flow| flow.2 > 0.0) {
+            rows[source.index()].push((Target::One(destination), rate));
         }
-        let (request, reply) =
-            (traffic.packet_flits, traffic.reply_flits.unwrap_or(traffic.packet_flits));
-        let exchanges = (actives.len() + passives.len()) as f64 / f64::from(request + reply);
-        self.rows = vec![Vec::new(); topology.endpoints.len()];
-        for (senders, receivers, flits) in
-            [(&actives, &passives, request), (&passives, &actives, reply)]
-        {
-            let rate = exchanges * f64::from(flits) / senders.len() as f64;
-            let share = Share { target: Target::AnyOf(self.groups.len()), rate };
-            senders.iter().for_each(|source| self.rows[source.index()].push(share));
-            self.groups.push(receivers.clone());
+        Self::new(rows, Vec::new(), network.router.loopback)
+    }
+
+    /// This traffic and its answers, of `ratio` times as many flits.
+    pub(super) fn with_replies(&self, ratio: f64) -> Self {
+        let mut rows = vec![Row::new(); self.rows.len()];
+        let mut askers = vec![(Vec::new(), 0.0); self.groups.len()];
+        for (source, shares) in (0..).map(EndpointId).zip(&self.rows) {
+            for share in shares {
+                let rate = share.rate * self.written_load;
+                rows[source.index()].push((share.target, rate));
+                match share.target {
+                    Target::One(to) => rows[to.index()].push((Target::One(source), rate * ratio)),
+                    Target::AnyOf(group) => {
+                        askers[group].0.push(source);
+                        askers[group].1 += rate * ratio;
+                    }
+                }
+            }
         }
-        Ok(())
+        let mut groups = self.groups.clone();
+        for (members, (askers, rate)) in self.groups.iter().zip(askers) {
+            let answers = |member: &&EndpointId| self.loopback || askers != [**member];
+            let answerers = members.iter().filter(answers).filter(|_| rate > 0.0);
+            let share = (Target::AnyOf(groups.len()), rate / answerers.clone().count() as f64);
+            answerers.for_each(|member| rows[member.index()].push(share));
+            groups.push(askers);
+        }
+        Self::new(rows, groups, self.loopback)
     }
 
     /// The endpoints that send anything. Loads are averages over them.
@@ -111,7 +98,7 @@ impl Matrix {
 
     /// Flits a cycle from `source` at a load of 1.
     pub fn rate(&self, source: EndpointId) -> f64 {
-        self.rows[source.index()].iter().map(|share| share.rate).sum()
+        self.rows[source.index()].last().map_or(0.0, |share| share.running)
     }
 
     /// Whether `source` is in `group` but may not address itself.
@@ -124,12 +111,37 @@ impl Matrix {
         self.groups[group].len() - usize::from(self.skips_itself(source, group))
     }
 
+    /// At least as many as [`flows`](Self::flows) lists for all sources together.
+    pub fn pair_count(&self) -> usize {
+        self.rows.iter().flatten().map(|share| self.members(&share.target).len()).sum()
+    }
+
+    /// Each destination of `source`, with its rate. One may appear twice.
+    pub fn flows(&self, source: EndpointId) -> impl Iterator<Item = (EndpointId, f64)> {
+        self.rows[source.index()].iter().flat_map(move |share| {
+            let members = self.members(&share.target).iter();
+            let allowed = members.filter(move |&&to| self.loopback || to != source);
+            let rate = share.rate / allowed.clone().count() as f64;
+            allowed.map(move |&to| (to, rate))
+        })
+    }
+
+    fn members<'a>(&'a self, target: &'a Target) -> &'a [EndpointId] {
+        match target {
+            Target::One(destination) => std::slice::from_ref(destination),
+            Target::AnyOf(group) => &self.groups[*group],
+        }
+    }
+
     /// Draws the destination of a packet. `source` must not be silent.
     #[inline]
     pub fn pick(&self, source: EndpointId, random: &mut Random) -> EndpointId {
         let share = match self.rows[source.index()].as_slice() {
             [only] => only,
-            row => row.choose_weighted(random, |share| share.rate).expect("the source sends"),
+            row => {
+                let drawn = random.random::<f64>() * self.rate(source);
+                &row[row.partition_point(|share| share.running < drawn)]
+            }
         };
         match share.target {
             Target::One(destination) => destination,
@@ -142,17 +154,4 @@ impl Matrix {
             },
         }
     }
-}
-
-/// The side of the square that the endpoints form.
-fn square_side(network: &Network) -> Result<u32> {
-    let count = network.topology.endpoints.len() as u32;
-    if count.isqrt().pow(2) == count {
-        return Ok(count.isqrt());
-    }
-    Err(Error::at(
-        "traffic.pattern",
-        format!("{count} endpoints do not form a square to transpose"),
-    )
-    .help("use a square mesh, or another pattern"))
 }

@@ -1,77 +1,96 @@
-//! Active units send requests at random, and passive units answer each in the cycle after it ends.
+//! Sources send requests at random, and each is answered in the cycle after it ends.
 
 use std::collections::VecDeque;
 
 use nocsmith_net::{EndpointId, Network};
 
-use super::{Matrix, OpenLoop};
+use super::OpenLoop;
 use crate::driver::{Delivery, Next, Packet, Workload};
 
-/// Unanswered requests at which an active unit waits. It bounds the queues of replies.
-const MOST_OUTSTANDING: u32 = 256;
+/// In an open loop, the unanswered requests at which later ones wait at their source. It bounds
+/// the queues of replies.
+const OPEN_WINDOW: u32 = 256;
+/// Marks the tag of a reply. The other bits are the cycle in which its request was created.
+const REPLY: u64 = 1 << 63;
 
 pub struct RequestReply<'a> {
     network: &'a Network,
-    requests: OpenLoop<'a>,
+    requests: OpenLoop,
     reply_flits: u32,
-    outstanding: Vec<u32>,
-    replies: Vec<VecDeque<Packet>>,
+    /// The requests that each source may still issue.
+    room: Vec<u32>,
+    /// The requests and replies that each source has yet to send.
+    queues: Vec<VecDeque<Packet>>,
 }
 
 impl<'a> RequestReply<'a> {
-    pub fn new(network: &'a Network, matrix: &'a Matrix, load: f64) -> Self {
-        let (traffic, topology) = (&network.spec.traffic, &network.topology);
-        let mut requests = OpenLoop::new(matrix, load, traffic.packet_flits, network.spec.run.seed);
-        let passives = topology.endpoint_ids().filter(|&id| topology.endpoint(id).passive);
-        passives.for_each(|passive| requests.silence(passive));
-        Self {
-            network,
-            requests,
-            reply_flits: traffic.reply_flits.unwrap_or(traffic.packet_flits),
-            outstanding: vec![0; topology.endpoints.len()],
-            replies: vec![VecDeque::new(); topology.endpoints.len()],
-        }
+    pub fn new(network: &'a Network, requests: OpenLoop, reply_flits: u32) -> Self {
+        let count = network.topology.endpoints.len();
+        let room = vec![network.spec.traffic.outstanding.unwrap_or(OPEN_WINDOW); count];
+        Self { network, requests, reply_flits, room, queues: vec![VecDeque::new(); count] }
     }
 
     /// The cycles from a request's creation to the end of its reply, if `delivery` is a reply.
-    pub fn round_trip(network: &Network, delivery: &Delivery) -> Option<u64> {
-        let is_reply = network.topology.endpoint(delivery.source).passive;
-        is_reply.then(|| delivery.delivered - delivery.packet.tag)
+    #[inline]
+    pub fn round_trip(delivery: &Delivery) -> Option<u64> {
+        let tag = delivery.packet.tag;
+        (tag & REPLY != 0).then(|| delivery.delivered - (tag & !REPLY))
+    }
+
+    /// Queues the requests that `source` has created by `now`, and tells when it has another.
+    fn issue(&mut self, source: EndpointId, now: u64) -> Next {
+        while self.room[source.index()] > 0 {
+            let next = self.requests.next(source, now);
+            let Next::Send(request) = next else { return next };
+            self.queues[source.index()].push_back(request);
+            self.room[source.index()] -= 1;
+        }
+        Next::Sleep
+    }
+
+    fn complete(&mut self, asker: EndpointId, now: u64, wake: &mut Vec<EndpointId>) {
+        self.issue(asker, now);
+        if self.room[asker.index()] == 0 {
+            if self.network.spec.traffic.outstanding.is_some() {
+                self.requests.postpone(asker, now + 1);
+            }
+            wake.push(asker);
+        }
+        self.room[asker.index()] += 1;
     }
 }
 
 impl Workload for RequestReply<'_> {
     fn next(&mut self, source: EndpointId, now: u64) -> Next {
-        let replies = &mut self.replies[source.index()];
-        match replies.front() {
-            Some(reply) if reply.created > now => return Next::At(reply.created),
-            Some(_) => return replies.pop_front().map_or(Next::Sleep, Next::Send),
-            None if self.outstanding[source.index()] == MOST_OUTSTANDING => {
-                return Next::At(now + 1);
-            }
-            None => {}
+        let later = self.issue(source, now);
+        let queue = &mut self.queues[source.index()];
+        match queue.front() {
+            Some(reply) if reply.created > now => Next::At(reply.created),
+            _ => queue.pop_front().map_or(later, Next::Send),
         }
-        let next = self.requests.next(source, now);
-        self.outstanding[source.index()] += u32::from(matches!(next, Next::Send(_)));
-        next
     }
 
     fn delivered(&mut self, delivery: &Delivery, wake: &mut Vec<EndpointId>) {
-        let receiver = delivery.packet.destination;
-        if self.network.topology.endpoint(receiver).passive {
-            self.replies[receiver.index()].push_back(Packet {
-                destination: delivery.source,
+        let &Delivery { source, packet, delivered: now, .. } = delivery;
+        let receiver = packet.destination;
+        if packet.tag & REPLY != 0 {
+            self.complete(receiver, now, wake);
+        } else if self.network.header(receiver, source).is_none() {
+            // One-way links or faults leave no way back.
+            self.complete(source, now, wake);
+        } else {
+            self.issue(receiver, now);
+            self.queues[receiver.index()].push_back(Packet {
+                destination: source,
                 flits: self.reply_flits,
-                created: delivery.delivered + 1,
-                tag: delivery.packet.created,
+                created: now + 1,
+                tag: REPLY | packet.created,
             });
             wake.push(receiver);
-        } else {
-            self.outstanding[receiver.index()] -= 1;
         }
     }
 
     fn backlog(&self, source: EndpointId, now: u64) -> u64 {
-        self.requests.backlog(source, now) + self.replies[source.index()].len() as u64
+        self.requests.backlog(source, now) + self.queues[source.index()].len() as u64
     }
 }

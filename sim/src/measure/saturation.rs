@@ -1,0 +1,92 @@
+//! Tells a backlog that keeps growing from one that comes and goes.
+//!
+//! A source that the network keeps up with runs out of packets again and again. So the question is
+//! whether some source has been busy for the whole second half of the run, and is further behind
+//! for it. Deep buffers hide that for a while, so the flits inside the network count too.
+
+use nocsmith_net::spec::TrafficSpec;
+use nocsmith_net::{LinkId, Network};
+
+use crate::driver::{Driver, Workload};
+use crate::traffic::Offer;
+
+/// No run is judged on fewer cycles.
+const SHORTEST_RUN: u64 = 1000;
+/// Standard deviations of growth that chance does not explain.
+const BEYOND_CHANCE: f64 = 4.0;
+
+/// What is waiting in one cycle.
+pub(super) struct Backlogs {
+    cycle: u64,
+    /// Packets at each source.
+    sources: Vec<u64>,
+    /// Flits inside the network.
+    inside: u64,
+}
+
+impl Backlogs {
+    pub fn new(network: &Network, driver: &Driver, workload: &impl Workload) -> Self {
+        let (topology, cycle) = (&network.topology, driver.now);
+        let flits = |link: Option<LinkId>| link.map_or(0, |link| driver.engine.flits_on(link));
+        let entered: u64 = topology.endpoints.iter().map(|end| flits(end.injection)).sum();
+        let left: u64 = topology.endpoints.iter().map(|end| flits(end.ejection)).sum();
+        let sources = topology.endpoint_ids().map(|source| workload.backlog(source, cycle));
+        Self { cycle, sources: sources.collect(), inside: entered.saturating_sub(left) }
+    }
+}
+
+pub(super) enum Trend {
+    Level,
+    Growing,
+    /// A longer run would tell.
+    InDoubt,
+}
+
+pub(super) struct Judge {
+    /// The length of run at which a backlog that has not gone away is taken to be growing.
+    pub patience: u64,
+    /// Packets that a source creates in a cycle.
+    rate: f64,
+    flits: f64,
+    /// The variance of a count of packets, over its mean.
+    dispersion: f64,
+}
+
+impl Judge {
+    /// `end` is the last cycle that is measured.
+    pub fn new(spec: &TrafficSpec, offer: &Offer, end: u64) -> Self {
+        let flits = spec.sizes().iter().map(|size| size.flits).chain(spec.replies()).max();
+        let (flits, rate) = (f64::from(flits.unwrap_or(1)), offer.load / spec.mean_flits());
+        let off = spec.bursts.map_or(0.0, |bursts| bursts.off_cycles);
+        let period = spec.bursts.map_or(0.0, |bursts| bursts.on_cycles + off);
+        let slowest = [400.0 * flits / spec.sink_rate, 40.0 * offer.bounds.zero_load_latency];
+        let slowest = slowest.into_iter().fold(50.0 * period, f64::max);
+        let patience = (2 * end).max(16 * SHORTEST_RUN).max(slowest as u64);
+        Self { patience, rate, flits, dispersion: 1.0 + 2.0 * rate * off * off / period.max(1.0) }
+    }
+
+    pub fn trend(&self, earlier: &Backlogs, later: &Backlogs, driver: &Driver) -> Trend {
+        if later.cycle < SHORTEST_RUN {
+            return Trend::InDoubt;
+        }
+        let sources = (0..).map(nocsmith_net::EndpointId).zip(&later.sources).zip(&earlier.sources);
+        let busy = sources.filter(|((source, _), _)| driver.busy_since(*source, earlier.cycle));
+        let growth =
+            busy.map(|((_, now), &then)| now.saturating_sub(then)).max().unwrap_or(0) as f64;
+
+        // Where the load is uneven, a source has created at least as many as it has fallen behind.
+        let created = (self.rate * (later.cycle - earlier.cycle) as f64).max(growth).max(4.0);
+        let (inside, before) = (later.inside as f64, earlier.inside as f64);
+        let swing = BEYOND_CHANCE * (inside * self.flits * self.dispersion).sqrt();
+        let fills = inside > 1.4 * before + swing;
+        if growth > BEYOND_CHANCE * (created * self.dispersion).sqrt() {
+            Trend::Growing
+        } else if growth == 0.0 && !fills {
+            Trend::Level
+        } else if later.cycle >= self.patience {
+            Trend::Growing
+        } else {
+            Trend::InDoubt
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The named patterns, with BookSim's definitions.
+
+use nocsmith_net::spec::Pattern;
+use nocsmith_net::{EndpointId, Error, Network, Result};
+use rand::seq::SliceRandom;
+
+use super::matrix::Row;
+use super::{Matrix, Target, random, sheets};
+
+/// The packets that sources create of their own accord: replies are not among them.
+pub(super) fn matrix(network: &Network) -> Result<Matrix> {
+    let spec = &network.spec.traffic;
+    let count = network.topology.endpoints.len() as u32;
+    let anyone = |source| Target::AnyOf(network.routes.book_of(source));
+    let permutation = |destination: &dyn Fn(u32) -> u32| {
+        of_rows(network, |source| vec![(Target::One(EndpointId(destination(source.0))), 1.0)])
+    };
+    let matrix = match spec.pattern {
+        Pattern::Uniform | Pattern::RequestReply => {
+            of_rows(network, |source| vec![(anyone(source), 1.0)])
+        }
+        Pattern::Bitcomp => permutation(&|id| count - 1 - id),
+        Pattern::Transpose => {
+            let side = square_side(count)?;
+            permutation(&|id| id % side * side + id / side)
+        }
+        Pattern::Bitrev => {
+            let bits = address_bits(count)?;
+            permutation(&|id| id.reverse_bits().unbounded_shr(u32::BITS - bits))
+        }
+        Pattern::Shuffle => {
+            address_bits(count)?;
+            permutation(&|id| 2 * id % count + 2 * id / count)
+        }
+        Pattern::Tornado => {
+            let shape = shape(network)?;
+            permutation(&|id| shifted(id, &shape, |side| side.div_ceil(2) - 1))
+        }
+        Pattern::Neighbor => {
+            let shape = shape(network)?;
+            permutation(&|id| shifted(id, &shape, |_| 1))
+        }
+        Pattern::Randperm => {
+            let mut ids: Vec<u32> = (0..count).collect();
+            ids.shuffle(&mut random(spec.permutation_seed, u64::MAX));
+            permutation(&|id| ids[id as usize])
+        }
+        Pattern::Hotspot => {
+            let weight = |index| spec.hotspot_weights.get(index).copied().unwrap_or(1.0);
+            let each = spec.hotspot_fraction / (0..spec.hotspots.len()).map(weight).sum::<f64>();
+            of_rows(network, |source| {
+                let hot = spec.hotspots.iter().enumerate();
+                hot.map(|(index, &id)| (Target::One(EndpointId(id)), each * weight(index)))
+                    .chain([(anyone(source), 1.0 - spec.hotspot_fraction)])
+                    .collect()
+            })
+        }
+        Pattern::Flows => Matrix::of_flows(network, sheets::flows(network)?),
+        Pattern::Trace | Pattern::Netrace => {
+            return Err(Error::at("traffic.pattern", "a trace has no load to set")
+                .help("replay it with `nocsmith sim`, or choose another pattern"));
+        }
+    };
+    if matrix.senders() == 0 {
+        return Err(Error::at(
+            "traffic.pattern",
+            "this pattern gives no endpoint anything to send",
+        )
+        .help("choose a pattern whose destinations the sources may address"));
+    }
+    Ok(matrix)
+}
+
+/// Leaves out the pairs that the network does not carry. Each source that has any left sends the
+/// whole load to those.
+fn of_rows(network: &Network, row: impl Fn(EndpointId) -> Row) -> Matrix {
+    let Network { topology, routes, spec, router, .. } = network;
+    let answered = spec.traffic.replies().is_some();
+    let polls = spec.traffic.pattern == Pattern::RequestReply
+        && topology.endpoints.iter().any(|endpoint| endpoint.passive);
+    let two_way = |id| !answered || topology.entry(id).and(topology.exit(id)).is_some();
+    let receives = |id| two_way(id) && (!polls || topology.endpoint(id).passive);
+    let sends = |id| {
+        topology.entry(id).is_some() && two_way(id) && !(polls && topology.endpoint(id).passive)
+    };
+
+    let addressed = |book| {
+        let headers = routes.book(book);
+        topology
+            .endpoint_ids()
+            .filter(|&to| headers[to.index()].is_some() && receives(to))
+            .collect()
+    };
+    let groups: Vec<Vec<EndpointId>> = (0..routes.book_count()).map(addressed).collect();
+    let rows = topology.endpoint_ids().map(|source| {
+        let possible = |target| match target {
+            Target::One(to) => receives(to) && network.header(source, to).is_some(),
+            Target::AnyOf(group) => groups[group].iter().any(|&to| router.loopback || to != source),
+        };
+        let mut row = row(source);
+        row.retain(|&(target, rate)| rate > 0.0 && sends(source) && possible(target));
+        let total: f64 = row.iter().map(|(_, rate)| rate).sum();
+        row.iter_mut().for_each(|(_, rate)| *rate /= total);
+        row
+    });
+    Matrix::new(rows.collect(), groups, router.loopback)
+}
+
+/// `id` with each coordinate moved on by `step(side)`, going round.
+fn shifted(id: u32, shape: &[u32], step: impl Fn(u32) -> u32) -> u32 {
+    let mut stride = 1;
+    let digits = shape.iter().map(|&side| {
+        let digit = (id / stride + step(side)) % side * stride;
+        stride *= side;
+        digit
+    });
+    digits.sum()
+}
+
+fn shape(network: &Network) -> Result<Vec<u32>> {
+    let count = network.topology.endpoints.len() as u32;
+    let fits = |shape: &[u32]| {
+        shape.iter().try_fold(1, |product: u32, &side| product.checked_mul(side)) == Some(count)
+    };
+    let routers = network.topology.grid().map(|grid| &grid.size).filter(|size| fits(size));
+    let shape = network.spec.traffic.shape.as_ref().or(routers).cloned().unwrap_or(vec![count]);
+    if fits(&shape) {
+        return Ok(shape);
+    }
+    Err(Error::at("traffic.shape", format!("the shape {shape:?} does not hold {count} endpoints"))
+        .help(format!("give sides whose product is {count}")))
+}
+
+fn square_side(count: u32) -> Result<u32> {
+    if count.isqrt().pow(2) == count {
+        return Ok(count.isqrt());
+    }
+    Err(Error::at(
+        "traffic.pattern",
+        format!("{count} endpoints do not form a square to transpose"),
+    )
+    .help("use a square mesh, or another pattern"))
+}
+
+fn address_bits(count: u32) -> Result<u32> {
+    if count.is_power_of_two() {
+        return Ok(count.ilog2());
+    }
+    Err(Error::at("traffic.pattern", format!("this pattern cannot permute {count} endpoints"))
+        .help("it moves the bits of an id, so use a power of two of endpoints, or another pattern"))
+}

@@ -1,0 +1,105 @@
+//! Flow tables and timed traces, read from CSV.
+
+use nocsmith_net::sheet::Sheet;
+use nocsmith_net::{EndpointId, Error, Network, Result, limits};
+use rustc_hash::FxHashMap;
+
+use super::replay::{Record, Records};
+use super::{check_pair, file};
+
+/// A sheet whose rows each name a source and a destination.
+struct Pairs<'a> {
+    network: &'a Network,
+    sheet: Sheet,
+    names: FxHashMap<&'a str, EndpointId>,
+}
+
+impl<'a> Pairs<'a> {
+    fn open(network: &'a Network, required: &[&str], optional: &[&str]) -> Result<Self> {
+        let topology = &network.topology;
+        let names = topology.endpoint_ids().map(|id| (topology.endpoint(id).name.as_str(), id));
+        let sheet = Sheet::open(&file(network)?, required, optional)?;
+        Ok(Self { network, sheet, names: names.collect() })
+    }
+
+    fn next(&mut self) -> Result<Option<(EndpointId, EndpointId)>> {
+        if !self.sheet.advance()? {
+            return Ok(None);
+        }
+        let (source, destination) = (self.endpoint("source")?, self.endpoint("destination")?);
+        check_pair(self.network, source, destination).map_err(|error| self.in_row(error))?;
+        if self.network.spec.traffic.replies().is_some() {
+            check_pair(self.network, destination, source).map_err(|error| self.in_row(error))?;
+        }
+        Ok(Some((source, destination)))
+    }
+
+    fn endpoint(&self, column: &str) -> Result<EndpointId> {
+        let text = self.sheet.text(column)?;
+        if let Some(&id) = self.names.get(text) {
+            return Ok(id);
+        }
+        let text = self.sheet.whole(column).map_or(text.to_owned(), |id| id.to_string());
+        self.network.topology.find_endpoint(&text).map_err(|error| self.in_row(error))
+    }
+
+    fn in_row(&self, error: Error) -> Error {
+        Error { help: error.help, ..self.sheet.error(error.message) }
+    }
+}
+
+/// The source, destination and rate of each row of the flow table.
+pub(super) fn flows(network: &Network) -> Result<Vec<(EndpointId, EndpointId, f64)>> {
+    /// Far more than a link carries, yet small enough to rule out a table in bytes a second.
+    const MOST_RATE: f64 = 1000.0;
+    let mut pairs = Pairs::open(network, &["source", "destination", "rate"], &[])?;
+    let mut flows = Vec::new();
+    while let Some((source, destination)) = pairs.next()? {
+        let rate = pairs.sheet.number("rate")?;
+        if rate < 0.0 || rate > MOST_RATE && network.spec.traffic.load.is_none() {
+            return Err(pairs.sheet.error(format!("a rate cannot be {rate}")).help(
+                "give flits per cycle, from 0 to 1, or set `traffic.load` to scale the table",
+            ));
+        }
+        flows.push((source, destination, rate));
+    }
+    Ok(flows)
+}
+
+pub(super) struct Trace<'a> {
+    pairs: Pairs<'a>,
+    latest: u64,
+}
+
+impl<'a> Trace<'a> {
+    pub fn open(network: &'a Network) -> Result<Self> {
+        let pairs = Pairs::open(network, &["cycle", "source", "destination"], &["flits"])?;
+        Ok(Self { pairs, latest: 0 })
+    }
+}
+
+impl Records for Trace<'_> {
+    fn read(&mut self) -> Result<Option<Record>> {
+        let Some((source, destination)) = self.pairs.next()? else { return Ok(None) };
+        let Pairs { sheet, network, .. } = &self.pairs;
+        let cycle = sheet.whole("cycle")?;
+        if cycle < self.latest {
+            return Err(sheet
+                .error(format!("cycle {cycle} comes after cycle {}", self.latest))
+                .help("sort the rows by `cycle`: a trace is read as it is played"));
+        }
+        self.latest = cycle;
+        let flits = match sheet.cell("flits") {
+            Some(_) => sheet.whole("flits")?,
+            None => network.spec.traffic.packet_flits.into(),
+        };
+        let longest = network.router.max_packet_flits.unwrap_or(limits::PACKET_FLITS);
+        for (column, value, range) in
+            [("flits", flits, 1..=longest.into()), ("cycle", cycle, 0..=limits::CYCLES)]
+        {
+            nocsmith_net::error::within(column, value, range).map_err(|e| self.pairs.in_row(e))?;
+        }
+        let (id, flits) = (sheet.line(), flits as u32);
+        Ok(Some(Record { id, cycle, source, destination, flits, dependents: Vec::new() }))
+    }
+}
