@@ -102,19 +102,18 @@ impl Engine<'_> {
                 for candidate in &network.routes.decisions[channel.decision as usize].candidates {
                     let output = node.outputs[usize::from(candidate.port)];
                     let preference = network.preference(output);
-                    for vc in ones(candidate.vcs & (links[output.index()].available / HEAD) as u32)
-                    {
-                        let credits = channels[output.index() << *vc_bits | vc as usize].credits;
-                        let merit = (Reverse(candidate.rank), preference[usize::from(credits)]);
-                        if best.is_none_or(|(best_merit, _, _)| merit > best_merit) {
-                            best = Some((merit, output, vc));
-                        }
+                    let free = candidate.vcs & (links[output.index()].available / HEAD) as u32;
+                    let credits = |vc| channels[output.index() << *vc_bits | vc as usize].credits;
+                    let room: u32 = ones(free).map(|vc| preference[usize::from(credits(vc))]).sum();
+                    let merit = (Reverse(candidate.rank), room);
+                    if free != 0 && best.is_none_or(|(best_merit, _, _)| merit > best_merit) {
+                        best = Some((merit, output, candidate.vcs));
                     }
                 }
                 // With nothing free, the earlier choice is not free either.
-                if let Some((_, output, vc)) = best {
+                if let Some((_, output, vcs)) = best {
                     let channel = &mut channels[id as usize];
-                    (channel.output, channel.wants) = (output.0, HEAD << vc);
+                    (channel.output, channel.wants) = (output.0, HEAD * u64::from(vcs));
                 }
             }
             channels[id as usize].choosing = waits;
