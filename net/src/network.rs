@@ -5,6 +5,7 @@ use crate::ids::bits_for;
 use crate::names::check_identifier;
 use crate::routing::{Algorithms, Field, Routes, compile};
 use crate::spec::{Selection, Source, Spec};
+use crate::topology::Guard;
 use crate::transport::{self, RouterSettings, Transport};
 use crate::{EndpointId, LinkId, Result, Topology, endpoints, faults};
 
@@ -17,6 +18,7 @@ pub struct Network {
     pub routes: Routes,
     pub router: RouterSettings,
     transports: Vec<Transport>,
+    sources_truncate: bool,
     /// For each buffer depth in use, the preference for a free channel by its credits.
     preferences: Vec<(u32, Vec<u32>)>,
 }
@@ -40,6 +42,7 @@ impl Network {
         let router = RouterSettings::check(&spec.router, &topology)?;
         spec.traffic.validate(topology.endpoints.len() as u32)?;
         spec.run.validate()?;
+        spec.hardware.validate()?;
         let (algorithm, routing) = algorithms.choose(&spec, &topology)?;
         let routes = compile(&spec, &topology, &algorithm, routing.as_ref())?;
         let transports = transport::plan(&spec.router, &router, &topology, &routes)?;
@@ -55,7 +58,13 @@ impl Network {
                 preferences.push((depth, (0..=depth).map(preference).collect()));
             }
         }
-        Ok(Self { spec, topology, routes, router, transports, preferences })
+        let cuts = |guard: Guard| guard.max_packet_flits.or(guard.stall_cycles).is_some();
+        let sources_truncate = router.max_packet_flits.is_some()
+            || topology
+                .endpoints
+                .iter()
+                .any(|endpoint| endpoint.injection.is_some() && cuts(endpoint.guard));
+        Ok(Self { sources_truncate, spec, topology, routes, router, transports, preferences })
     }
 
     pub fn transport(&self, link: LinkId) -> &Transport {
@@ -69,8 +78,9 @@ impl Network {
         if exclusive { transport.depth } else { transport.head_credits }
     }
 
-    /// How attractive a free channel of `link` is, by its number of credits. Among free channels of
-    /// one rank a packet takes the most attractive, then the lowest port, then the lowest VC.
+    /// How attractive a free channel of `link` is, by its number of credits. Within a rank a packet
+    /// takes the port whose free channels have the greatest sum, and there the most attractive
+    /// channel. Ties go to the lowest.
     pub fn preference(&self, link: LinkId) -> &[u32] {
         let depth = self.transport(link).depth;
         let found = self.preferences.iter().find(|(known, _)| *known == depth);
@@ -97,6 +107,30 @@ impl Network {
     pub fn failover_field(&self, source: EndpointId, destination: EndpointId) -> Option<Field> {
         let field = self.routes.failover.as_ref()?.field;
         [source, destination].iter().all(|&id| !self.topology.endpoint(id).passive).then_some(field)
+    }
+
+    /// The guard of `endpoint`, with the network's own limit on packet length applied.
+    pub fn guard(&self, endpoint: EndpointId) -> Guard {
+        let guard = self.topology.endpoint(endpoint).guard;
+        let limits = guard.max_packet_flits.into_iter().chain(self.router.max_packet_flits);
+        Guard { max_packet_flits: limits.min(), ..guard }
+    }
+
+    /// Whether some source can cut a packet short.
+    pub fn sources_truncate(&self) -> bool {
+        self.sources_truncate
+    }
+
+    /// Cycles after which a network that holds packets, and delivers nothing to sinks that are
+    /// ready, is certainly stuck.
+    pub fn patience(&self) -> u64 {
+        let delays = self.transports.iter().map(|link| u64::from(link.round_trip() + link.depth));
+        let guards = self
+            .topology
+            .endpoints
+            .iter()
+            .flat_map(|e| [e.guard.min_interval, e.guard.stall_cycles]);
+        100 + 4 * delays.sum::<u64>() + u64::from(guards.flatten().max().unwrap_or(0))
     }
 
     /// The width of `tdest` and `tid`.

@@ -59,6 +59,14 @@ impl RouterSettings {
         within("router.link_stages", spec.link_stages, 0..=limits::LINK_STAGES)?;
         let depth = spec.buffer_flits.unwrap_or(limits::BUFFER_FLITS);
         within("router.buffer_flits", depth, 1..=limits::BUFFER_FLITS)?;
+        within("router.tuser_bits", spec.tuser_bits, 0..=limits::DATA_BITS)?;
+        if spec.tkeep && !spec.data_bits.is_multiple_of(8) {
+            return Err(Error::at(
+                "router.tkeep",
+                format!("{} data bits are not whole bytes", spec.data_bits),
+            )
+            .help("make `data_bits` a multiple of 8, or remove `tkeep`"));
+        }
         let longest = spec.max_packet_flits.unwrap_or(1);
         within("router.max_packet_flits", longest, 1..=limits::PACKET_FLITS)?;
         if buffers_whole_packets(spec.switching) {

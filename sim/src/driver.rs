@@ -80,7 +80,7 @@ pub struct Driver<'a> {
     pub now: u64,
     /// Flits accepted by sinks so far.
     pub flits_delivered: u64,
-    /// Packets that their source refused or cut short so far.
+    /// Packets that were refused, cut short or thrown away so far.
     pub packets_dropped: u64,
     senders: Vec<Sender>,
     active: Vec<EndpointId>,
@@ -124,6 +124,10 @@ impl<'a> Driver<'a> {
             }
             accepted
         });
+        for &(_, packet) in self.engine.discarded() {
+            self.under_way[packet as usize].delivered = self.now;
+            self.packets_dropped += 1;
+        }
         self.wake_sources();
         let mut active = std::mem::take(&mut self.active);
         active.retain(|&source| self.run_source(source, workload));

@@ -6,6 +6,7 @@ mod endpoints;
 mod faults;
 mod flows;
 mod forwarding;
+mod hardware;
 mod resources;
 mod router;
 mod source;
@@ -20,6 +21,7 @@ pub use endpoints::*;
 pub use faults::*;
 pub use flows::*;
 pub use forwarding::*;
+pub use hardware::*;
 pub use resources::*;
 pub use router::*;
 pub use source::{Source, read_section, read_text};
@@ -50,12 +52,18 @@ pub struct Spec {
     #[serde(default)]
     pub router: RouterSpec,
     #[serde(default)]
+    pub hardware: HardwareSpec,
+    #[serde(default)]
     pub traffic: TrafficSpec,
     #[serde(default)]
     pub run: RunSpec,
     /// The folder that paths in the file are relative to.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// The settings as they were given, overrides included.
+    #[serde(skip)]
+    #[schemars(skip)]
+    pub settings: toml::Table,
 }
 
 fn default_name() -> String {

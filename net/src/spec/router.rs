@@ -14,6 +14,10 @@ pub struct RouterSpec {
     pub buffer_flits: Option<u32>,
     /// The width of `tdata`.
     pub data_bits: u32,
+    /// Whether the streams have `tkeep`, a bit for each byte of `tdata`, carried unchanged.
+    pub tkeep: bool,
+    /// The width of `tuser`, carried unchanged. 0 leaves it out.
+    pub tuser_bits: u32,
     /// Cycles that a flit takes through a router and its link: 1 or 2. Default: 2; in a KUS, 1.
     pub hop_cycles: Option<u32>,
     /// Extra registers on each link between routers.
@@ -35,6 +39,8 @@ impl Default for RouterSpec {
             vcs: None,
             buffer_flits: None,
             data_bits: 32,
+            tkeep: false,
+            tuser_bits: 0,
             hop_cycles: None,
             link_stages: 0,
             ejection_vcs: 1,

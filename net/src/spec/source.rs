@@ -68,7 +68,8 @@ impl Source {
                 .help("add one, such as `topology = { kind = \"mesh\", size = [4, 4] }`"));
         }
         let folder = self.path.parent().unwrap_or(Path::new("")).to_owned();
-        Ok(Spec { folder, ..read_section("", &table)? })
+        let spec = read_section("", &table)?;
+        Ok(Spec { folder, settings: table, ..spec })
     }
 
     /// Shows `error` with the line, or the override, that caused it.

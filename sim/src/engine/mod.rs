@@ -4,17 +4,19 @@
 //! that need it, written without branches, so idle parts cost nothing and busy ones pipeline well.
 
 mod deadlock;
+mod failover;
+mod guard;
 mod lists;
 mod router;
 mod sink;
 mod source;
 mod state;
 
-use nocsmith_net::{LinkId, Network};
+use nocsmith_net::{EndpointId, LinkId, Network};
 
 use lists::Wheel;
 pub use source::Taken;
-use state::{Channel, Link, Travel};
+use state::{Channel, Link, Packets};
 pub use state::{Flit, PacketId};
 
 pub struct Engine<'a> {
@@ -28,13 +30,13 @@ pub struct Engine<'a> {
     /// Each channel's buffer is a ring of `1 << ring_bits` flits.
     rings: Vec<Flit>,
     ring_bits: u32,
-    packets: Vec<Travel>,
-    free_packets: Vec<PacketId>,
+    packets: Packets,
     /// The channels whose flits, and whose credits, arrive in each coming cycle.
     wheel: Wheel,
     router: router::Lists,
     sources: source::Sources,
     sinks: sink::Sinks,
+    failover: Option<failover::Failover<'a>>,
 }
 
 impl<'a> Engine<'a> {
@@ -54,8 +56,8 @@ impl<'a> Engine<'a> {
             router: router::Lists::new(channels.len()),
             sources: source::Sources::new(network),
             sinks: sink::Sinks::new(network),
-            packets: Vec::new(),
-            free_packets: Vec::new(),
+            failover: failover::Failover::new(network),
+            packets: Packets::default(),
             links,
             channels,
             vc_bits,
@@ -67,14 +69,18 @@ impl<'a> Engine<'a> {
     /// Starts the next cycle. `accept` sees each flit that an endpoint is shown, and answers with
     /// `tready`. After this, [`offer`](Self::offer) the beats that sources send in the same cycle.
     #[inline]
-    pub fn step(&mut self, accept: impl FnMut(nocsmith_net::EndpointId, Flit, u32) -> bool) {
+    pub fn step(&mut self, accept: impl FnMut(EndpointId, Flit, u32) -> bool) {
         self.now += 1;
+        if let Some(failover) = &mut self.failover {
+            failover.clock(self.now, &mut self.sources);
+        }
         self.receive_credits();
         self.run_sinks(accept);
         // A plain register passes its `ready` back within the cycle.
         self.receive_credits();
         self.run_routers();
         self.receive_credits();
+        self.watch_sources();
     }
 
     #[inline]
@@ -89,7 +95,27 @@ impl<'a> Engine<'a> {
 
     /// Whether no packet is under way.
     pub fn is_empty(&self) -> bool {
-        self.packets.len() == self.free_packets.len()
+        self.packets.is_empty()
+    }
+
+    /// The endpoint that sent a packet that is under way.
+    pub fn source_of(&self, packet: PacketId) -> EndpointId {
+        EndpointId(self.packets[packet].source)
+    }
+
+    /// Sets the `path_down` input for this cycle and the following ones.
+    pub fn mark_paths_down(&mut self, paths: u64) {
+        self.failover.iter_mut().for_each(|failover| failover.input = paths);
+    }
+
+    /// The packets whose last flit a sink's guard threw away in this cycle, each with that sink.
+    pub fn discarded(&self) -> &[(EndpointId, PacketId)] {
+        &self.sinks.guards.discarded[0]
+    }
+
+    /// The `discarded` output of `sink` in this cycle.
+    pub fn flags_discard(&self, sink: EndpointId) -> bool {
+        self.sinks.guards.discarded[1].iter().any(|(at, _)| *at == sink)
     }
 
     /// The flits that have entered `link` so far.

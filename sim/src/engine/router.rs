@@ -73,7 +73,7 @@ impl Engine<'_> {
             }
             let link = LinkId(id >> *vc_bits);
             let node = NodeId(links[link.index()].target);
-            let packet = &mut packets[flit(0).packet() as usize];
+            let packet = &mut packets[flit(0).packet()];
             let entry = routes.entry(node, link, packet.header);
             channel.decision =
                 routes.tables[routes.table_id(link, channel.vc.into())][entry as usize];
@@ -165,7 +165,7 @@ impl Engine<'_> {
         for &id in self.router.heads.take() {
             let channel = &channels[id as usize];
             let output = &links[channel.output as usize];
-            let packet = &mut packets[rings[slot(id, channel.read, *ring_bits)].packet() as usize];
+            let packet = &mut packets[rings[slot(id, channel.read, *ring_bits)].packet()];
             packet.nodes += 1;
             packet.stages += u32::from(output.stages);
             let free = ((output.available & channel.wants) / HEAD) as u32;

@@ -29,26 +29,54 @@ struct Source {
     link: u32,
     phase: Phase,
     packet: PacketId,
-    /// Beats of the packet sent so far.
+    /// Beats of the packet sent so far, and the most that it may have.
     beats: u32,
-    /// Under circuit switching, the first cycle in which data may follow the probe.
-    connected_at: u64,
+    most_beats: u32,
+    /// Cycles in which the packet could have gone on, and the endpoint offered nothing.
+    stalls: u32,
+    /// `tready` is low before this cycle: the source waits for an acknowledgement, or has just
+    /// closed a packet itself.
+    ready_at: u64,
+    /// No packet begins before this cycle.
+    begins_at: u64,
+    min_interval: u32,
     /// The cycle in which `dropped` is high.
     flag_at: u64,
 }
 
-pub(super) struct Sources(Vec<Source>);
+pub(super) struct Sources {
+    states: Vec<Source>,
+    /// The sources whose stalls are limited, each with its limit.
+    watched: Vec<(EndpointId, u32)>,
+    sends_probes: bool,
+}
 
 impl Sources {
     pub fn new(network: &Network) -> Self {
-        let endpoints = network.topology.endpoints.iter();
-        let links = endpoints.map(|endpoint| endpoint.injection.map_or(u32::MAX, |link| link.0));
-        Self(links.map(|link| Source { link, ..Source::default() }).collect())
+        let topology = &network.topology;
+        let states = topology.endpoint_ids().map(|id| Source {
+            link: topology.endpoint(id).injection.map_or(u32::MAX, |link| link.0),
+            most_beats: network.guard(id).max_packet_flits.unwrap_or(0),
+            min_interval: network.guard(id).min_interval.unwrap_or(0),
+            ..Source::default()
+        });
+        let senders = topology.endpoint_ids().filter(|&id| topology.entry(id).is_some());
+        Self {
+            states: states.collect(),
+            watched: senders.filter_map(|id| Some((id, network.guard(id).stall_cycles?))).collect(),
+            sends_probes: network.router.switching == Switching::Circuit,
+        }
     }
 
     /// The acknowledgement reaches `source` in `cycle`, and a register takes note of it.
     pub fn acknowledge(&mut self, source: u32, cycle: u64) {
-        self.0[source as usize].connected_at = cycle + 1;
+        self.states[source as usize].ready_at = cycle + 1;
+    }
+
+    /// Keeps `source` from beginning a packet in `cycle`.
+    pub fn hold_back(&mut self, source: EndpointId, cycle: u64) {
+        let begins_at = &mut self.states[source.index()].begins_at;
+        *begins_at = (*begins_at).max(cycle + 1);
     }
 }
 
@@ -56,33 +84,38 @@ impl Engine<'_> {
     /// The `tready` of `source` in this cycle, before any offer.
     #[inline]
     pub fn is_ready(&self, source: EndpointId) -> bool {
-        let state = &self.sources.0[source.index()];
-        let link = &self.links[state.link as usize];
-        match state.phase {
-            Phase::Idle => {
-                self.network.router.switching != Switching::Circuit && link.available as u32 != 0
-            }
+        let state = &self.sources.states[source.index()];
+        let has_room = match state.phase {
+            Phase::Idle => !self.sources.sends_probes && self.may_begin(state),
             Phase::Sending => {
-                link.available >> link.last_port & 1 == 1 && self.now >= state.connected_at
+                let link = &self.links[state.link as usize];
+                link.available >> link.last_port & 1 == 1
             }
             Phase::Dropping => true,
-        }
+        };
+        has_room & (self.now >= state.ready_at)
+    }
+
+    #[inline]
+    fn may_begin(&self, state: &Source) -> bool {
+        self.links[state.link as usize].available as u32 != 0 && self.now >= state.begins_at
     }
 
     /// The `dropped` output of `source` in this cycle, before any offer.
     pub fn flags_drop(&self, source: EndpointId) -> bool {
-        self.sources.0[source.index()].flag_at == self.now
+        self.sources.states[source.index()].flag_at == self.now
     }
 
     /// Offers one beat at `source`, at most once a cycle. `destination` may be any number.
     #[inline]
     pub fn offer(&mut self, source: EndpointId, destination: EndpointId, last: bool) -> Taken {
         let ready = self.is_ready(source);
-        let state = &self.sources.0[source.index()];
-        if state.phase == Phase::Idle && self.links[state.link as usize].available as u32 != 0 {
+        let state = &self.sources.states[source.index()];
+        let was_sending = state.phase == Phase::Sending;
+        if state.phase == Phase::Idle && self.may_begin(state) {
             self.begin_packet(source, destination);
         }
-        let state = &mut self.sources.0[source.index()];
+        let state = &mut self.sources.states[source.index()];
         if !ready {
             return Taken::No;
         }
@@ -92,36 +125,59 @@ impl Engine<'_> {
             }
             return Taken::Dropped;
         }
-        state.beats += 1;
-        let truncated = !last && Some(state.beats) == self.network.router.max_packet_flits;
+        // `watch_sources` has counted this cycle as a stall in advance.
+        state.stalls = state.stalls.wrapping_sub(was_sending.into());
+        state.beats = state.beats.wrapping_add(1).max(1);
+        let truncated = !last & (state.beats == state.most_beats);
         state.phase = match (truncated, last) {
             (true, _) => Phase::Dropping,
             (_, true) => Phase::Idle,
             _ => Phase::Sending,
         };
         let (link, packet) = (state.link, state.packet);
-        self.inject(link, Flit::new(packet, last || truncated, truncated));
+        self.inject(link, Flit::new(packet, last | truncated, truncated));
         Taken::Sent(packet)
+    }
+
+    /// Closes the packet of each guarded source that has stalled for too long.
+    #[inline]
+    pub(super) fn watch_sources(&mut self) {
+        for index in 0..self.sources.watched.len() {
+            let (source, most_stalls) = self.sources.watched[index];
+            let ready = self.is_ready(source);
+            let state = &mut self.sources.states[source.index()];
+            if state.phase != Phase::Sending || !ready {
+                continue;
+            }
+            if state.stalls < most_stalls {
+                state.stalls += 1;
+                continue;
+            }
+            (state.phase, state.ready_at) = (Phase::Dropping, self.now + 1);
+            let (link, packet) = (state.link, state.packet);
+            self.inject(link, Flit::filler(packet));
+        }
     }
 
     #[inline]
     fn begin_packet(&mut self, source: EndpointId, destination: EndpointId) {
-        let state = &mut self.sources.0[source.index()];
-        let Some(header) = self.network.header(source, destination) else {
+        let state = &mut self.sources.states[source.index()];
+        state.begins_at = self.now + u64::from(state.min_interval);
+        let mut header = self.network.header(source, destination);
+        if let Some(failover) = &mut self.failover {
+            header = header.and_then(|header| failover.reroute(source, destination, header));
+        }
+        let Some(header) = header else {
             state.phase = Phase::Dropping;
             return;
         };
-        let packet = self.free_packets.pop().unwrap_or_else(|| {
-            self.packets.push(Travel::default());
-            self.packets.len() as PacketId - 1
-        });
-        self.packets[packet as usize] = Travel { header, source: source.0, ..Travel::default() };
-        (state.phase, state.packet, state.beats) = (Phase::Sending, packet, 0);
+        let packet = self.packets.admit(Travel { header, source: source.0, ..Travel::default() });
+        (state.phase, state.packet, state.beats, state.stalls) = (Phase::Sending, packet, 0, 0);
         let link = &mut self.links[state.link as usize];
         // The link's one sender has no use for the output arbiter, so it takes turns on the VCs.
         link.last_port = round_robin(link.available as u32, link.last_port);
-        if self.network.router.switching == Switching::Circuit {
-            state.connected_at = u64::MAX;
+        if self.sources.sends_probes {
+            state.ready_at = u64::MAX;
             let link = state.link;
             self.inject(link, Flit::new(packet, false, false));
         }

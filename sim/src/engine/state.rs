@@ -1,6 +1,7 @@
 //! The state of links, channels and packets.
 
 use std::hint::select_unpredictable;
+use std::ops::{Index, IndexMut};
 
 use nocsmith_net::Network;
 
@@ -16,12 +17,22 @@ pub struct Flit(u32);
 impl Flit {
     #[inline]
     pub(super) fn new(packet: PacketId, last: bool, truncated: bool) -> Self {
-        Self(packet << 2 | u32::from(truncated) << 1 | u32::from(last))
+        Self(packet << 3 | u32::from(truncated) << 1 | u32::from(last))
+    }
+
+    /// The flit that a guard adds to close a packet.
+    pub(super) fn filler(packet: PacketId) -> Self {
+        Self(Self::new(packet, true, true).0 | 4)
+    }
+
+    /// Whether a guard added the flit. Its data is zero.
+    pub fn is_filler(self) -> bool {
+        self.0 & 4 == 4
     }
 
     #[inline]
     pub fn packet(self) -> PacketId {
-        self.0 >> 2
+        self.0 >> 3
     }
 
     #[inline]
@@ -45,6 +56,50 @@ pub(super) struct Travel {
     pub nodes: u32,
     /// The link stages that its head has passed.
     pub stages: u32,
+}
+
+/// The packets under way.
+#[derive(Default)]
+pub(super) struct Packets {
+    travels: Vec<Travel>,
+    free: Vec<PacketId>,
+}
+
+impl Packets {
+    #[inline]
+    pub fn admit(&mut self, travel: Travel) -> PacketId {
+        let Some(id) = self.free.pop() else {
+            self.travels.push(travel);
+            return self.travels.len() as PacketId - 1;
+        };
+        self[id] = travel;
+        id
+    }
+
+    #[inline]
+    pub fn release(&mut self, id: PacketId) {
+        self.free.push(id);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.travels.len() == self.free.len()
+    }
+}
+
+impl Index<PacketId> for Packets {
+    type Output = Travel;
+
+    #[inline]
+    fn index(&self, id: PacketId) -> &Travel {
+        &self.travels[id as usize]
+    }
+}
+
+impl IndexMut<PacketId> for Packets {
+    #[inline]
+    fn index_mut(&mut self, id: PacketId) -> &mut Travel {
+        &mut self.travels[id as usize]
+    }
 }
 
 /// Bit `v` of an availability mask: a packet that owns VC `v` may send.
