@@ -1,0 +1,86 @@
+//! A source's choice among redundant paths.
+//!
+//! The source routes by its own copy of the paths that are down. When the input differs from that
+//! copy it starts no packet until those under way have arrived, so none can be overtaken.
+
+use nocsmith_net::Network;
+use nocsmith_net::ids::bits_for;
+use nocsmith_net::routing::Field;
+
+use crate::link::Header;
+use crate::netlist::{Builder, Signal, Wire};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FailoverShape {
+    pub field: Field,
+    /// The sinks that report the end of this source's packets.
+    pub sinks: u32,
+    pub most_under_way: u32,
+}
+
+pub(super) struct Failover<'m> {
+    /// Whether the source must not start a packet.
+    pub waits: Signal<'m>,
+    /// Whether the packet at the input has no working path.
+    pub cut_off: Signal<'m>,
+    pub header: Signal<'m>,
+    /// To be driven with whether that packet starts.
+    pub starts: Wire<'m>,
+}
+
+impl FailoverShape {
+    /// `header` must hold the path's field; the result holds the bits `wanted`.
+    pub(super) fn build<'m>(
+        &self,
+        m: &'m Builder,
+        network: &Network,
+        destination: Signal<'m>,
+        header: Header<'m>,
+        wanted: u32,
+    ) -> Failover<'m> {
+        let paths = self.field.radix as usize;
+        let (marked, arrived) =
+            (m.port_in("path_down_i", self.field.radix), m.port_in("arrived_i", self.sinks));
+        let endpoints = network.topology.endpoints.iter().enumerate();
+        let redundant = m
+            .any(
+                endpoints
+                    .filter(|(_, other)| !other.passive)
+                    .map(|(id, _)| destination.is(id as u64)),
+            )
+            .named("redundant");
+
+        let starts = m.wire("starts", 1);
+        let under_way = m.register("under_way", bits_for(self.most_under_way + 1), 0);
+        let one = |bit: Signal<'m>| bit.resize(under_way.q.width());
+        under_way.set(
+            arrived
+                .bits()
+                .into_iter()
+                .fold(under_way.q + one(starts.get() & redundant), |count, bit| count - one(bit)),
+        );
+        let down = m.register("down", self.field.radix, 0).set_if(under_way.q.is(0), marked);
+
+        let number = |path: usize| m.constant(path as u64, self.field.width());
+        let first_working = |from: usize| {
+            let order = (0..paths).rev().map(|step| (from + step) % paths);
+            order.fold(number(from), |later, path| down.at(path).select(later, number(path)))
+        };
+        let usual = header.field(self.field);
+        let path = redundant
+            .select(
+                m.pick((0..paths).map(|from| (usual.is(from as u64), first_working(from)))),
+                usual,
+            )
+            .named("path");
+        let path = Header { packed: path, present: self.field.mask() };
+        Failover {
+            waits: !down.equals(marked),
+            cut_off: redundant & m.all(down.bits()),
+            header: m.concat(nocsmith_net::ids::ones(wanted).map(|bit| {
+                if path.present >> bit & 1 == 1 { path } else { header }.select(1 << bit)
+            })),
+            starts,
+        }
+    }
+}

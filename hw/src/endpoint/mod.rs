@@ -1,0 +1,27 @@
+//! The AXI4-Stream endpoint: a source that turns beats into flits, and a sink that turns them back.
+
+mod address;
+mod failover;
+mod sink;
+mod source;
+
+pub use failover::FailoverShape;
+pub use sink::SinkShape;
+pub use source::SourceShape;
+
+use nocsmith_net::ids::bits_for;
+
+use crate::netlist::{Builder, Signal};
+
+/// Counts `step`s up to `most`, and starts again on `clear`. Returns the count.
+fn tally<'m>(
+    m: &'m Builder,
+    name: &str,
+    most: u32,
+    step: Signal<'m>,
+    clear: Signal<'m>,
+) -> Signal<'m> {
+    let count = m.register(name, bits_for(most + 1), 0);
+    let more = if most == 0 { count.q } else { count.q + count.q.like(1) };
+    count.set_if(step | clear, more.only_if(!clear))
+}

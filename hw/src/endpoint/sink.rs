@@ -1,0 +1,182 @@
+//! The receiving side of an endpoint.
+
+use nocsmith_net::Network;
+use nocsmith_net::transport::Flow;
+
+use super::tally;
+use crate::link::{Backward, LinkShape};
+use crate::netlist::{Builder, Library, ModuleId, Signal};
+use crate::parts::arbiter::round_robin;
+use crate::parts::fifo::fifo;
+use crate::ports::carried_bits;
+
+const CONTRACT: &str = "\
+AXI4-Stream sink. A flit is shown from the cycle after it arrives, and holds steady until it is taken.
+Packets that arrive on different virtual channels are shown whole, one after the other.";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SinkShape {
+    pub link: LinkShape,
+    pub stall_cycles: Option<u32>,
+    /// Whether it tells the sources of a network with failover when their packets end.
+    pub reports_arrivals: bool,
+}
+
+/// A beat on its way out.
+#[derive(Clone, Copy)]
+struct Beat<'m> {
+    valid: Signal<'m>,
+    last: Signal<'m>,
+    truncated: Signal<'m>,
+    source: Signal<'m>,
+    data: Signal<'m>,
+}
+
+impl SinkShape {
+    pub fn build(&self, library: &Library, network: &Network) -> ModuleId {
+        let m = &library.module("sink", CONTRACT);
+        let (link, ready) = (self.link, m.port_in("tready_i", 1));
+        let forward = link.receive(m, "in");
+        let arriving = m.concat([forward.flit.payload, forward.flit.source, forward.last]);
+        let pops = m.wire("pops", link.vc_count());
+        let (occupied, fronts, room) = self.buffers(m, forward.valid, arriving, pops.get());
+
+        // A packet's turn starts when its first flit is shown, so that a stalled beat holds steady.
+        let in_packet = m.register("in_packet", 1, 0);
+        let chosen = match occupied[..] {
+            [_] => m.bit(true),
+            _ => {
+                let next = m.concat(round_robin(
+                    m,
+                    "vc_arbiter",
+                    &occupied,
+                    !in_packet.q & m.any(occupied.iter().copied()),
+                ));
+                in_packet
+                    .q
+                    .select(m.storage("vc", next.width()).set_if(!in_packet.q, next), next)
+                    .named("chosen")
+            }
+        };
+        let waiting = m
+            .any(
+                chosen.bits().into_iter().zip(occupied).map(|(chosen, occupied)| chosen & occupied),
+            )
+            .named("waiting");
+        let front = m.pick(chosen.bits().into_iter().zip(fronts)).named("front");
+        let data_bits = carried_bits(network);
+        let [data, truncated, source, last] =
+            front.split([data_bits, link.payload_bits - data_bits, link.source_bits, 1]);
+        let probe =
+            if link.acknowledged { waiting & !in_packet.q } else { m.bit(false) }.named("probe");
+        let beat =
+            Beat { valid: waiting & !probe, last, truncated: truncated.resize(1), source, data };
+
+        let (shown, leaves) = match self.stall_cycles {
+            None => (beat, beat.valid & ready),
+            Some(most) => guard(m, most, beat, ready),
+        };
+        pops.drive(chosen.only_if(leaves | probe));
+        in_packet.set_if(waiting, !(leaves & last));
+        let acknowledge =
+            chosen.only_if(probe).slice(0, link.vc_count() * u32::from(link.acknowledged));
+        link.answer(m, "in", Backward { room, acknowledge: acknowledge.delayed("ack") });
+        if self.reports_arrivals {
+            m.port_out("arrived_o", (leaves & last).delayed("arrived"));
+            m.port_out("arrived_from_o", source.stored("arrived_from"));
+        }
+        let signals = [
+            ("tvalid", shown.valid),
+            ("tdata", shown.data),
+            ("tlast", shown.last),
+            ("tid", shown.source),
+            ("truncated", shown.truncated),
+        ];
+        signals.into_iter().for_each(|(name, signal)| m.port_out(&format!("{name}_o"), signal));
+
+        let all = m.concat([shown.data, shown.source, shown.last, shown.truncated]);
+        let changed = m.any((all ^ all.stored("shown")).bits());
+        m.assert(
+            "stalled_beat_holds_steady",
+            !(shown.valid & !ready).delayed("stalled") | shown.valid & !changed,
+        );
+        m.finish()
+    }
+
+    /// For each virtual channel, whether it holds a flit and its front flit; and the link's `room`.
+    fn buffers<'m>(
+        &self,
+        m: &'m Builder,
+        push: Signal<'m>,
+        arriving: Signal<'m>,
+        pops: Signal<'m>,
+    ) -> (Vec<Signal<'m>>, Vec<Signal<'m>>, Signal<'m>) {
+        let transport = self.link.transport;
+        if transport.flow == Flow::Register {
+            let occupied = m.register("occupied", 1, 0);
+            let room = (!occupied.q | pops).named("room");
+            return (
+                vec![occupied.set_if(room, push)],
+                vec![m.storage("flit", arriving.width()).set_if(room, arriving)],
+                room,
+            );
+        }
+        let queue = |vc: usize| {
+            fifo(m, &format!("vc{vc}"), transport.depth, push.at(vc), arriving, pops.at(vc))
+        };
+        let queues: Vec<_> = (0..push.width() as usize).map(queue).collect();
+        let room = match transport.flow {
+            Flow::Credits => pops.delayed("credit"),
+            _ => m.concat(queues.iter().map(|queue| !queue.level.is_full())),
+        };
+        (
+            queues.iter().map(|queue| queue.level.at_least(1)).collect(),
+            queues.iter().map(|queue| queue.front).collect(),
+            room,
+        )
+    }
+}
+
+/// Keeps a stuck sink from blocking the network. On its last allowed refusal the beat moves to a
+/// register and stays shown; until it is taken, and to the end of a packet, all flits are thrown
+/// away. An empty, flagged last beat then closes the packet. Returns the beat to show, and whether
+/// `front` leaves its buffer.
+fn guard<'m>(
+    m: &'m Builder,
+    most: u32,
+    front: Beat<'m>,
+    ready: Signal<'m>,
+) -> (Beat<'m>, Signal<'m>) {
+    let (holding, skipping) = (m.register("holding", 1, 0), m.register("skipping", 1, 0));
+    let discards = (front.valid & (holding.q | skipping.q)).named("discards");
+    let refused = (front.valid & !discards & !ready).named("refused");
+    let leaves = m.wire("leaves", 1);
+    let gives_up = (refused
+        & tally(m, "refusals", most - 1, refused, leaves.get() & (front.last | !ready))
+            .is(u64::from(most) - 1))
+    .named("gives_up");
+    leaves.drive(front.valid & ready | discards | gives_up);
+    skipping.set_if(discards | gives_up, !front.last);
+    m.port_out("discarded_o", (discards & front.last).delayed("discarded"));
+
+    let keep = |name: &str, value: Signal<'m>, closing: Signal<'m>| {
+        m.storage(&format!("held_{name}"), value.width())
+            .set_if(!holding.q | ready, holding.q.select(closing, value))
+    };
+    let held = Beat {
+        valid: holding.q,
+        last: keep("last", front.last, m.bit(true)),
+        truncated: keep("truncated", front.truncated, m.bit(true)),
+        source: m.storage("held_source", front.source.width()).set_if(!holding.q, front.source),
+        data: keep("data", front.data, front.data.like(0)),
+    };
+    holding.set(gives_up | holding.q & !(ready & held.last));
+    let shown = Beat {
+        valid: held.valid | front.valid & !skipping.q,
+        last: holding.q.select(held.last, front.last),
+        truncated: holding.q.select(held.truncated, front.truncated),
+        source: holding.q.select(held.source, front.source),
+        data: holding.q.select(held.data, front.data),
+    };
+    (shown, leaves.get())
+}

@@ -1,0 +1,127 @@
+//! The sending side of an endpoint.
+
+use nocsmith_net::Network;
+use nocsmith_net::ids::bits_for;
+use nocsmith_net::topology::Guard;
+
+use super::{FailoverShape, address, tally};
+use crate::link::{Flit, Forward, Header, LinkShape};
+use crate::netlist::{Builder, Library, ModuleId, Signal};
+use crate::parts::arbiter::round_robin;
+use crate::ports::carried_bits;
+
+const CONTRACT: &str = "\
+AXI4-Stream source. A beat becomes a flit in the same cycle; tdest_i is read on the first beat, and
+tready_o never depends on the stream's inputs. A packet for a destination that cannot be addressed,
+and the rest of one that was cut short, is consumed; dropped_o is high in the cycle after its end.";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SourceShape {
+    /// `None` if the endpoint can address nobody.
+    pub link: Option<LinkShape>,
+    pub book: usize,
+    pub guard: Guard,
+    pub failover: Option<FailoverShape>,
+}
+
+impl SourceShape {
+    pub fn build(&self, library: &Library, network: &Network) -> ModuleId {
+        let m = &library.module("source", CONTRACT);
+        let id = m.port_in("id_i", network.id_bits());
+        let (valid, last) = (m.port_in("tvalid_i", 1), m.port_in("tlast_i", 1));
+        let (destination, data) =
+            (m.port_in("tdest_i", network.id_bits()), m.port_in("tdata_i", carried_bits(network)));
+        let backward = self.link.map(|link| link.listen(m, "out"));
+        let room = backward.map_or(vec![m.bit(true)], |backward| backward.room.bits());
+        let circuit = network.router.switching == nocsmith_net::spec::Switching::Circuit;
+
+        let wanted = self.link.map_or(0, |link| link.header);
+        let present = wanted | self.failover.map_or(0, |failover| failover.field.mask());
+        let (listed, header) = address::look_up(m, network, self.book, present, destination);
+        let to_self = if network.router.loopback { m.bit(false) } else { destination.equals(id) };
+        let failover = self.failover.map(|shape| {
+            shape.build(m, network, destination, Header { packed: header, present }, wanted)
+        });
+        let header = failover.as_ref().map_or(header, |failover| failover.header);
+        let routable =
+            (listed & !to_self & !m.any(failover.iter().map(|failover| failover.cut_off)))
+                .named("routable");
+
+        let (sending, dropping) = (m.register("sending", 1, 0), m.register("dropping", 1, 0));
+        let idle = (!sending.q & !dropping.q).named("idle");
+        let begins = m.wire("begins", 1);
+        let held_back =
+            self.cooling(m, begins.get()) | m.any(failover.iter().map(|failover| failover.waits));
+        let may_begin = (idle & m.any(room.iter().copied()) & !held_back).named("may_begin");
+        begins.drive(may_begin & valid);
+        let starts = (begins.get() & routable).named("starts");
+        failover.iter().for_each(|failover| failover.starts.drive(starts));
+
+        let vc = match room[..] {
+            [_] => m.bit(true),
+            _ => hold(m, "vc", sending.q, m.concat(round_robin(m, "vc_arbiter", &room, starts))),
+        };
+        let mut flows = sending.q & m.pick(vc.bits().into_iter().zip(room)).named("has_room");
+        if let Some(backward) = backward.filter(|_| circuit) {
+            let connected = m.register("connected", 1, 0);
+            flows = flows & connected.set(sending.q & (connected.q | backward.acknowledge.any()));
+        }
+        let stalled = m.wire("stalled", 1);
+        let overdue = self.guard.stall_cycles.map_or(m.bit(false), |most| {
+            tally(m, "stalls", most, stalled.get(), !sending.q).is(most.into())
+        });
+        stalled.drive(flows & !overdue & !valid);
+        let closes = (flows & overdue).named("closes");
+
+        // Under circuit switching the first beat waits while a probe goes ahead.
+        let first_beat = if circuit { m.bit(false) } else { may_begin };
+        m.port_out("tready_o", first_beat | flows & !overdue | dropping.q);
+        let sends = (valid & (first_beat & routable | flows & !overdue)).named("sends");
+        let drops = (valid & (first_beat & !routable | dropping.q)).named("drops");
+        let ends = m.wire("ends", 1);
+        let at_limit = self.guard.max_packet_flits.map_or(m.bit(false), |most| {
+            tally(m, "beats", most - 1, sends, ends.get()).is(u64::from(most) - 1)
+        });
+        let truncates = (sends & at_limit & !last | closes).named("truncates");
+        ends.drive(sends & last | truncates);
+        sending.set((sending.q | starts) & !ends.get());
+        dropping.set((dropping.q | begins.get() & !routable) & !(drops & last) | truncates);
+        m.port_out("dropped_o", (drops & last).delayed("dropped"));
+        m.assert("sends_or_drops", !(sending.q & dropping.q));
+
+        if let Some(link) = self.link {
+            let payload = m.concat([data.only_if(!closes), truncates]).slice(0, link.payload_bits);
+            let flit = Flit { header: hold(m, "header", sending.q, header), source: id, payload };
+            let plain = !circuit
+                && self.guard.max_packet_flits.is_none()
+                && self.guard.stall_cycles.is_none();
+            let push = if circuit { starts | sends | closes } else { sends | closes };
+            link.send(
+                m,
+                "out",
+                Forward {
+                    valid: vc.only_if(push),
+                    last: if plain { last } else { ends.get() },
+                    flit,
+                },
+            );
+        }
+        m.finish()
+    }
+
+    /// Whether the last packet began less than the guard's interval ago.
+    fn cooling<'m>(&self, m: &'m Builder, begins: Signal<'m>) -> Signal<'m> {
+        let Some(interval @ 2..) = self.guard.min_interval else { return m.bit(false) };
+        let left = m.register("cooling", bits_for(interval), 0);
+        left.set_if(
+            begins | left.q.any(),
+            begins.select(left.q.like(u64::from(interval) - 1), left.q - left.q.like(1)),
+        )
+        .any()
+    }
+}
+
+/// `value`, or while `keep` is set, what it was before.
+fn hold<'m>(m: &'m Builder, name: &str, keep: Signal<'m>, value: Signal<'m>) -> Signal<'m> {
+    keep.select(m.storage(name, value.width()).set_if(!keep, value), value).named(name)
+}

@@ -1,0 +1,172 @@
+//! A small width-checked netlist: modules of cells, memories and instances, on one clock.
+
+mod builder;
+mod flatten;
+mod signal;
+mod simulator;
+
+pub use builder::{Builder, Child, Library, Register};
+pub use flatten::CombinationalLoop;
+pub use signal::{Signal, Wire};
+pub use simulator::Simulator;
+
+pub type CellId = u32;
+pub type ModuleId = usize;
+
+/// Modules, each after those that it instantiates. The last is the top.
+#[derive(Clone, Debug)]
+pub struct Design {
+    pub modules: Vec<Module>,
+}
+
+impl Design {
+    pub fn top(&self) -> &Module {
+        self.modules.last().expect("a design has a top module")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Module {
+    pub name: String,
+    /// The contract: what the module does, its handshake and its latency.
+    pub doc: String,
+    /// Whether synthesis must not merge the module with its surroundings.
+    pub keep_hierarchy: bool,
+    /// Whether it, or anything in it, holds state. It then has a clock and a reset.
+    pub clocked: bool,
+    pub ports: Vec<Port>,
+    pub cells: Vec<Cell>,
+    pub memories: Vec<Memory>,
+    pub instances: Vec<Instance>,
+    /// Conditions that hold in every cycle outside reset.
+    pub assertions: Vec<(String, CellId)>,
+}
+
+impl Module {
+    pub fn inputs(&self) -> impl Iterator<Item = &Port> {
+        self.ports.iter().filter(|port| port.direction == Direction::Input)
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = &Port> {
+        self.ports.iter().filter(|port| port.direction == Direction::Output)
+    }
+
+    pub fn cell(&self, id: CellId) -> &Cell {
+        &self.cells[id as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    Input,
+    Output,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Port {
+    pub name: String,
+    pub direction: Direction,
+    pub cell: CellId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub op: Op,
+    pub width: u32,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    And,
+    Or,
+    Xor,
+    /// Both sums and differences wrap at the operands' width.
+    Add,
+    Sub,
+    Equal,
+    /// Unsigned.
+    Less,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Input,
+    /// Driven by an instance.
+    Output,
+    Constant(u64),
+    /// A signal that was used before it was driven.
+    Wire(Option<CellId>),
+    Not(CellId),
+    Binary(Binary, CellId, CellId),
+    Mux {
+        select: CellId,
+        high: CellId,
+        low: CellId,
+    },
+    Slice {
+        of: CellId,
+        offset: u32,
+    },
+    /// Lowest bits first.
+    Concat(Vec<CellId>),
+    /// Without a reset value it is storage, and starts unknown.
+    Register {
+        next: Option<CellId>,
+        enable: Option<CellId>,
+        reset: Option<u64>,
+    },
+    /// An asynchronous read.
+    Read {
+        memory: usize,
+        address: CellId,
+    },
+    /// The value of the one row that matches `index`, or else zero.
+    Table {
+        index: CellId,
+        rows: Vec<Row>,
+    },
+}
+
+impl Op {
+    pub fn operands(&self) -> Vec<CellId> {
+        match self {
+            Self::Input | Self::Output | Self::Constant(_) => Vec::new(),
+            Self::Wire(driver) => driver.iter().copied().collect(),
+            Self::Not(of) | Self::Slice { of, .. } => vec![*of],
+            Self::Binary(_, left, right) => vec![*left, *right],
+            Self::Mux { select, high, low } => vec![*select, *high, *low],
+            Self::Concat(parts) => parts.clone(),
+            Self::Register { next, enable, .. } => next.iter().chain(enable).copied().collect(),
+            Self::Read { address, .. } => vec![*address],
+            Self::Table { index, .. } => vec![*index],
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Row {
+    /// The row matches where the `care` bits of the index equal `pattern`.
+    pub pattern: u64,
+    pub care: u64,
+    pub value: u64,
+    pub comment: String,
+}
+
+/// A RAM with one write port. It is never reset.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Memory {
+    pub name: String,
+    pub enable: CellId,
+    /// The RAM has an entry for every value of the address.
+    pub address: CellId,
+    pub data: CellId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Instance {
+    pub name: String,
+    pub module: ModuleId,
+    /// The cell on each of the module's ports.
+    pub connections: Vec<CellId>,
+}

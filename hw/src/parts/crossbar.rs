@@ -1,0 +1,34 @@
+//! The crossbar: a multiplexer for each output, over the inputs that can reach it.
+
+use super::multiplexer::multiplexer;
+use crate::link::Flit;
+use crate::netlist::{Builder, Signal};
+
+/// One output of a crossbar. With one input in all it is a demultiplexer's branch, and is only wires.
+pub struct Column<'m> {
+    pub name: String,
+    pub inputs: Vec<Flit<'m>>,
+    /// For each input, whether it is connected. If none is, the output is of no use.
+    pub grants: Vec<Signal<'m>>,
+    /// Whether the grants act a cycle later, from a register.
+    pub pipelined: bool,
+}
+
+impl<'m> Column<'m> {
+    /// Returns the connected input's header, source and payload.
+    pub fn build(self, m: &'m Builder, lut_inputs: u32) -> Flit<'m> {
+        let name = &self.name;
+        let select = m.encode(&self.grants).named(&format!("{name}_select"));
+        let select = if self.pipelined { select.stored(&format!("{name}_select")) } else { select };
+        let part = |part: &str, lut_inputs, of: fn(&Flit<'m>) -> Signal<'m>| {
+            let inputs: Vec<Signal> = self.inputs.iter().map(of).collect();
+            multiplexer(m, &format!("{name}_{part}"), lut_inputs, select, &inputs)
+        };
+        // Many bits of a source id are constants, which synthesis must be free to see.
+        Flit {
+            header: part("header", 6, |flit| flit.header),
+            source: part("source", 6, |flit| flit.source),
+            payload: part("payload", lut_inputs, |flit| flit.payload),
+        }
+    }
+}

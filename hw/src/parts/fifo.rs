@@ -1,0 +1,111 @@
+//! First-in, first-out queues.
+
+use nocsmith_net::ids::bits_for;
+
+use super::level::{Level, MOST_THERMOMETER};
+use super::storage::{pointer, storage};
+use crate::netlist::{Builder, Signal};
+
+const FIFO: &str = "\
+FIFO. An entry pushed in one cycle is at front_o from the next. Never push when full unless popping
+too, and never pop when empty.";
+
+const SHIFT_QUEUE: &str = "\
+Queue of control bits whose front entry is a register. It is all zero while the queue is empty.
+Never push when full unless popping too, and never pop when empty.";
+
+#[derive(Clone, Copy)]
+pub struct Queue<'m> {
+    pub front: Signal<'m>,
+    pub level: Level<'m>,
+}
+
+/// Makes the queue inside a module, from its `push`, `data` and `pop`.
+type Body = for<'c> fn(&'c Builder<'c>, u32, Signal<'c>, Signal<'c>, Signal<'c>) -> Queue<'c>;
+
+/// A FIFO for wide entries. Its front is of no use while it is empty.
+pub fn fifo<'m>(
+    m: &'m Builder,
+    name: &str,
+    depth: u32,
+    push: Signal<'m>,
+    data: Signal<'m>,
+    pop: Signal<'m>,
+) -> Queue<'m> {
+    place(m, name, ("fifo", FIFO, ring), depth, [push, data, pop])
+}
+
+/// A FIFO for the few bits that allocation reads. Its front is zero while it is empty, and comes
+/// straight from flip-flops unless the queue is deep.
+pub fn control_queue<'m>(
+    m: &'m Builder,
+    name: &str,
+    depth: u32,
+    push: Signal<'m>,
+    data: Signal<'m>,
+    pop: Signal<'m>,
+) -> Queue<'m> {
+    if depth <= MOST_THERMOMETER {
+        return place(m, name, ("queue", SHIFT_QUEUE, shifting), depth, [push, data, pop]);
+    }
+    let queue = fifo(m, name, depth, push, data, pop);
+    Queue { front: queue.front.only_if(queue.level.at_least(1)), ..queue }
+}
+
+fn place<'m>(
+    m: &'m Builder,
+    name: &str,
+    (kind, contract, body): (&str, &str, Body),
+    depth: u32,
+    [push, data, pop]: [Signal<'m>; 3],
+) -> Queue<'m> {
+    let c = m.child(name, &format!("{kind}{depth}x{}", data.width()), contract);
+    let queue = body(&c, depth, c.input("push", push), c.input("data", data), c.input("pop", pop));
+    let (front, code) = (c.output("front", queue.front), c.output("level", queue.level.code));
+    c.finish();
+    Queue { front, level: Level { code, capacity: depth } }
+}
+
+fn ring<'m>(
+    m: &'m Builder<'m>,
+    depth: u32,
+    push: Signal<'m>,
+    data: Signal<'m>,
+    pop: Signal<'m>,
+) -> Queue<'m> {
+    let level = Level::new(m, "level", depth, 0, push, pop);
+    let (write, read) =
+        (pointer(m, "write", bits_for(depth), push), pointer(m, "read", bits_for(depth), pop));
+    Queue { front: storage(m, push, write, data, read), level }
+}
+
+fn shifting<'m>(
+    m: &'m Builder<'m>,
+    depth: u32,
+    push: Signal<'m>,
+    data: Signal<'m>,
+    pop: Signal<'m>,
+) -> Queue<'m> {
+    let level = Level::new(m, "level", depth, 0, push, pop);
+    let arriving = data.only_if(push).named("arriving");
+    // `pop` comes late in the cycle, so it reaches only the enables. Every empty entry takes what
+    // arrives; only the front one must be zero when nothing does.
+    let mut behind = None;
+    for index in (0..depth).rev() {
+        let name = format!("entry{index}");
+        let entry = if index == 0 {
+            m.register(&name, data.width(), 0)
+        } else {
+            m.storage(&name, data.width())
+        };
+        let new = if index == 0 { arriving } else { data };
+        let next = behind.map_or(new, |behind| level.at_least(index + 2).select(behind, new));
+        behind = Some(entry.set_if(pop | !level.at_least(index + 1), next));
+    }
+    let front = behind.expect("a queue has an entry");
+    m.assert(
+        "front_is_zero_when_empty",
+        level.at_least(1) | m.all(front.bits().into_iter().map(|bit| !bit)),
+    );
+    Queue { front, level }
+}

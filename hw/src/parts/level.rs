@@ -1,0 +1,72 @@
+//! A count that goes up and down by one: the flits in a buffer, or a sender's credits.
+
+use nocsmith_net::ids::{bits_for, low_bits};
+
+use crate::netlist::{Builder, Signal};
+
+/// Up to this capacity the count is a thermometer code, whose thresholds need no logic.
+pub const MOST_THERMOMETER: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Level<'m> {
+    pub code: Signal<'m>,
+    pub capacity: u32,
+}
+
+impl<'m> Level<'m> {
+    /// A count that starts at `start`. It may go up when full only if it goes down too.
+    pub fn new(
+        m: &'m Builder,
+        name: &str,
+        capacity: u32,
+        start: u32,
+        up: Signal<'m>,
+        down: Signal<'m>,
+    ) -> Self {
+        let thermometer = capacity <= MOST_THERMOMETER;
+        let (width, start) =
+            if thermometer { (capacity, low_bits(start)) } else { (bits_for(capacity + 1), start) };
+        let count = m.register(name, width, start.into());
+        let level = Self { code: count.q, capacity };
+        if thermometer {
+            let more = m.concat([m.bit(true), count.q.slice(0, width - 1)]);
+            let fewer = count.q.slice(1, width - 1).resize(width);
+            count.set_if(up ^ down, up.select(more, fewer));
+            m.assert(&format!("{name}_is_a_thermometer"), (fewer & !count.q).is(0));
+        } else {
+            count
+                .set_if(up ^ down, up.select(count.q + count.q.like(1), count.q - count.q.like(1)));
+            m.assert(&format!("{name}_is_in_range"), !count.q.at_least(u64::from(capacity) + 1));
+        }
+        m.assert(&format!("{name}_never_overflows"), !(up & !down & level.is_full()));
+        m.assert(&format!("{name}_never_underflows"), !down | level.at_least(1));
+        level
+    }
+
+    pub fn at_least(self, count: u32) -> Signal<'m> {
+        match count {
+            0 => self.code.builder.bit(true),
+            _ if self.capacity <= MOST_THERMOMETER => self.code.at(count as usize - 1),
+            1 => self.code.any(),
+            _ => self.code.at_least(count.into()),
+        }
+    }
+
+    pub fn is_full(self) -> Signal<'m> {
+        self.at_least(self.capacity)
+    }
+
+    /// `function` of the count, in `width` bits.
+    pub fn map(self, width: u32, function: impl Fn(u32) -> u32) -> Signal<'m> {
+        if self.capacity <= MOST_THERMOMETER {
+            let value = |count| self.code.builder.constant(function(count).into(), width);
+            return (1..=self.capacity)
+                .fold(value(0), |below, count| self.at_least(count).select(value(count), below));
+        }
+        if (0..=self.capacity).all(|count| function(count) == count) {
+            return self.code.resize(width);
+        }
+        self.code
+            .tabulate(self.capacity + 1, width, |count| (function(count).into(), String::new()))
+    }
+}

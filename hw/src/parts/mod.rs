@@ -1,0 +1,10 @@
+//! The small circuits that routers and endpoints are made of.
+
+pub mod arbiter;
+pub mod credits;
+pub mod crossbar;
+pub mod fifo;
+pub mod level;
+pub mod multiplexer;
+pub mod storage;
+pub mod vc_buffer;

@@ -1,0 +1,59 @@
+//! The wormhole router. A switch, a multiplexer and a demultiplexer are the same circuit with other
+//! port counts.
+//!
+//! A flit's route is decoded as it is written, and kept in flip-flops beside its tail bit, so that
+//! allocation never waits for the RAM. In one cycle each input picks a virtual channel that can
+//! move, and each output picks an input. The flit crosses in that cycle or, pipelined, in the next.
+
+mod choice;
+pub mod decoder;
+mod input;
+mod output;
+mod shape;
+
+use nocsmith_net::topology::Role;
+
+pub use shape::{InputShape, OutputShape, RouterShape, input_name, output_name};
+
+use crate::link::Header;
+use crate::netlist::{Library, ModuleId};
+use input::Input;
+use output::Output;
+
+const CONTRACT: &str = "\
+Each link has a valid bit for each virtual channel, set only when the buffer at its far end has room;
+a credit or a ready bit for each runs the other way. Turns, channels and header bits that no packet
+uses are left out.";
+
+pub fn router(library: &Library, shape: &RouterShape) -> ModuleId {
+    let kind = match shape.role {
+        Role::Router => "router",
+        Role::Switch => "switch",
+        Role::Multiplexer => "multiplexer",
+        Role::Demultiplexer => "demultiplexer",
+    };
+    let outputs = shape.outputs.iter().filter(|output| output.link.is_some()).count();
+    let latency = if shape.pipelined { "2 cycles" } else { "1 cycle" };
+    let doc = format!(
+        "A {} x {outputs} {kind}. A flit takes {latency} from input to output.\n{CONTRACT}",
+        shape.inputs.len()
+    );
+    let m = &library.module(kind, &doc);
+    let here = Header {
+        packed: m.port_in("here_i", shape.here_bits().count_ones()),
+        present: shape.here_bits(),
+    };
+    let outputs: Vec<Option<Output>> =
+        shape.outputs.iter().map(|port| Output::new(m, shape, port)).collect();
+    let inputs: Vec<Input> =
+        shape.inputs.iter().map(|port| Input::new(m, shape, port, here, &outputs)).collect();
+    let mut granted = vec![m.bit(false); inputs.len()];
+    for (port, output) in outputs.iter().enumerate() {
+        for (input, grant) in output.iter().flat_map(|output| output.serve(m, shape, port, &inputs))
+        {
+            granted[input] = granted[input] | grant;
+        }
+    }
+    inputs.iter().zip(granted).for_each(|(input, granted)| input.granted.drive(granted));
+    m.finish()
+}

@@ -1,0 +1,90 @@
+//! The turns, virtual channels and header bits that real packets use. The rest is left out of the
+//! circuit, which never changes its timing.
+
+use nocsmith_net::ids::low_bits;
+use nocsmith_net::proof::Reach;
+use nocsmith_net::spec::Switching;
+use nocsmith_net::{LinkId, Network};
+use rustc_hash::FxHashMap;
+
+use crate::link::LinkShape;
+use crate::ports::payload_bits;
+use crate::router::decoder::{Decoder, Entries};
+
+pub struct Usage {
+    /// For each link, unless no packet uses it.
+    pub links: Vec<Option<LinkShape>>,
+    /// For each link that ends at a node, an index into `decoders`.
+    decoder_of: Vec<usize>,
+    decoders: Vec<Decoder>,
+}
+
+impl Usage {
+    pub fn new(network: &Network, reach: &Reach) -> Self {
+        let topology = &network.topology;
+        let mut vcs = vec![0; topology.links.len()];
+        let (mut decoder_of, mut decoders) = (vec![0; topology.links.len()], Vec::new());
+        let mut known: FxHashMap<(usize, Entries), usize> = FxHashMap::default();
+        // For each link, the links before it, each with the header bits that it has to pass on.
+        let mut feeders: Vec<Vec<(LinkId, u32)>> = vec![Vec::new(); topology.links.len()];
+        for link in topology.link_ids() {
+            let Some(node) = topology.link(link).to.node() else { continue };
+            let used = |vc| reach.used(network, link, vc).collect::<Vec<_>>();
+            let entries: Entries = (0..network.transport(link).vcs).map(used).collect();
+            let mut turns: FxHashMap<LinkId, u32> = FxHashMap::default();
+            for (vc, used) in entries.iter().enumerate() {
+                vcs[link.index()] |= u32::from(!used.is_empty()) << vc;
+                for (_, decision) in used {
+                    for candidate in &decision.candidates {
+                        let next = topology.node(node).outputs[usize::from(candidate.port)];
+                        vcs[next.index()] |= candidate.vcs & low_bits(network.transport(next).vcs);
+                        *turns.entry(next).or_default() |= !decision.rewrite.clear;
+                    }
+                }
+            }
+            turns.into_iter().for_each(|(next, kept)| feeders[next.index()].push((link, kept)));
+            let view = network.routes.view_id(link);
+            decoder_of[link.index()] =
+                *known.entry((view, entries)).or_insert_with_key(|(_, entries)| {
+                    decoders.push(Decoder::new(&network.routes, view, entries));
+                    decoders.len() - 1
+                });
+        }
+
+        let read = |link: LinkId| {
+            topology
+                .link(link)
+                .to
+                .node()
+                .map_or(0, |_| decoders[decoder_of[link.index()]].header_bits())
+        };
+        let mut headers: Vec<u32> = topology.link_ids().map(read).collect();
+        let mut changed: Vec<LinkId> = topology.link_ids().collect();
+        while let Some(link) = changed.pop() {
+            for &(before, kept) in &feeders[link.index()] {
+                let needed = headers[link.index()] & kept & !headers[before.index()];
+                headers[before.index()] |= needed;
+                changed.extend((needed != 0).then_some(before));
+            }
+        }
+        let links = topology.link_ids().map(|link| {
+            (vcs[link.index()] != 0).then(|| LinkShape {
+                transport: *network.transport(link),
+                vcs: vcs[link.index()],
+                header: headers[link.index()],
+                source_bits: network.id_bits(),
+                payload_bits: payload_bits(network),
+                acknowledged: network.router.switching == Switching::Circuit,
+            })
+        });
+        Self { links: links.collect(), decoder_of, decoders }
+    }
+
+    pub fn link(&self, link: LinkId) -> Option<LinkShape> {
+        self.links[link.index()]
+    }
+
+    pub fn decoder(&self, link: LinkId) -> &Decoder {
+        &self.decoders[self.decoder_of[link.index()]]
+    }
+}
