@@ -13,6 +13,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use net::routing::Algorithms;
 
+pub use nocsmith_flow as flow;
+pub use nocsmith_gen as generate;
+pub use nocsmith_hw as hw;
 pub use nocsmith_net as net;
 pub use nocsmith_plan as plan;
 pub use nocsmith_sim as sim;

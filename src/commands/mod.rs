@@ -3,6 +3,7 @@
 mod check;
 mod flows;
 mod forwarding;
+mod hardware;
 mod planning;
 mod research;
 mod structure;
@@ -40,6 +41,8 @@ pub enum Command {
     #[command(flatten)]
     Research(research::Command),
     #[command(flatten)]
+    Hardware(hardware::Command),
+    #[command(flatten)]
     Planning(planning::Command),
 }
 
@@ -49,6 +52,7 @@ impl Command {
             Self::Check(command) => command.run(session),
             Self::Structure(command) => command.run(session),
             Self::Research(command) => command.run(session),
+            Self::Hardware(command) => command.run(session),
             Self::Planning(command) => command.run(session),
         }
     }

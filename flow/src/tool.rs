@@ -1,0 +1,56 @@
+//! Finds and runs outside programs.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use nocsmith_gen::File;
+
+use crate::{Error, Result, at};
+
+/// Lines of a failed tool's output that the error shows.
+const LOG_LINES: usize = 30;
+
+/// The first of `names` on the PATH. `hint` says how to get it.
+pub fn find(names: &[&str], hint: &'static str) -> Result<PathBuf> {
+    let found = names.iter().find_map(|name| which::which(name).ok());
+    found.ok_or_else(|| Error::MissingTool { tool: names[0].to_owned(), hint })
+}
+
+/// Runs `command` to its end, and returns all that it printed.
+pub fn run(command: &mut Command) -> Result<String> {
+    let program = PathBuf::from(command.get_program());
+    let output = command.stdin(Stdio::null()).output().map_err(at(&program))?;
+    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() {
+        return Ok(log);
+    }
+    let lines: Vec<&str> = log.lines().collect();
+    let tool = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Err(Error::ToolFailed { tool, log: lines[lines.len().saturating_sub(LOG_LINES)..].join("\n") })
+}
+
+/// A folder that is removed when it is dropped, holding `files`.
+pub fn scratch<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<tempfile::TempDir> {
+    let folder =
+        tempfile::Builder::new().prefix("nocsmith").tempdir().map_err(at(&std::env::temp_dir()))?;
+    for file in files {
+        let path = folder.path().join(&file.path);
+        let parent = path.parent().unwrap_or(Path::new(""));
+        std::fs::create_dir_all(parent)
+            .and_then(|()| std::fs::write(&path, &file.text))
+            .map_err(at(&path))?;
+    }
+    Ok(folder)
+}
+
+/// Where results that are slow to make are kept: `NOCSMITH_CACHE`, or the user's cache folder.
+pub fn cache_folder() -> Result<PathBuf> {
+    let folder = std::env::var_os("NOCSMITH_CACHE")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("nocsmith")));
+    let folder = folder.ok_or_else(|| {
+        Error::Other("there is no cache folder; set NOCSMITH_CACHE to one".to_owned())
+    })?;
+    std::fs::create_dir_all(&folder).map_err(at(&folder))?;
+    std::path::absolute(&folder).map_err(at(&folder))
+}

@@ -1,0 +1,167 @@
+//! Where each top-level port lies in the words that a [`Model`](super::Model) exchanges.
+
+use std::ops::Range;
+
+use nocsmith_hw::Design;
+use nocsmith_hw::netlist::Direction;
+use nocsmith_hw::ports::{PATH_DOWN, carried, flag, master, slave};
+use nocsmith_net::{EndpointId, Network};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pin {
+    port: usize,
+    offset: usize,
+    pub width: u32,
+}
+
+impl Pin {
+    pub fn words(self) -> Range<usize> {
+        self.offset..self.offset + self.width.div_ceil(u64::BITS) as usize
+    }
+}
+
+/// The values of all inputs, or of all outputs.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Values(pub Vec<u64>);
+
+impl Values {
+    /// The lowest 64 bits of a port.
+    pub fn get(&self, pin: Pin) -> u64 {
+        self.0[pin.offset]
+    }
+
+    pub fn is_set(&self, pin: Pin) -> bool {
+        self.get(pin) == 1
+    }
+
+    /// Sets a port of up to 64 bits to the low bits of `value`.
+    pub fn set(&mut self, pin: Pin, value: impl Into<u64>) {
+        self.0[pin.offset] = value.into() & u64::MAX >> (u64::BITS - pin.width);
+    }
+
+    /// Sets the ports, one after the other, to the low bits of the words that `word` gives.
+    pub fn fill(&mut self, pins: &[Pin], mut word: impl FnMut() -> u64) {
+        for pin in pins {
+            self.0[pin.words()].fill_with(&mut word);
+            self.0[pin.words().end - 1] &=
+                u64::MAX >> (pin.width.next_multiple_of(u64::BITS) - pin.width);
+        }
+    }
+
+    pub fn words_of<'a>(&'a self, pins: &'a [Pin]) -> impl Iterator<Item = u64> {
+        pins.iter().flat_map(|pin| &self.0[pin.words()]).copied()
+    }
+
+    pub fn hex(&self, pin: Pin) -> String {
+        let digits: String =
+            self.0[pin.words()].iter().rev().map(|word| format!("{word:016x}")).collect();
+        format!("0x{}", &digits[digits.len() - pin.width.div_ceil(4) as usize..])
+    }
+}
+
+/// The ports of one direction of an endpoint's stream.
+pub struct Stream {
+    pub endpoint: EndpointId,
+    pub valid: Pin,
+    pub ready: Pin,
+    pub last: Pin,
+    /// `tdest` or `tid`.
+    pub address: Pin,
+    pub data: Vec<Pin>,
+    /// `dropped` at a source, `discarded` at a guarded sink.
+    pub lost: Option<Pin>,
+    /// At a sink that can get a packet that was cut short.
+    pub truncated: Option<Pin>,
+}
+
+pub struct Pins {
+    pub inputs: Vec<Pin>,
+    pub outputs: Vec<Pin>,
+    pub sources: Vec<Stream>,
+    pub sinks: Vec<Stream>,
+    pub path_down: Option<Pin>,
+    names: Vec<String>,
+}
+
+impl Pins {
+    pub fn new(network: &Network, design: &Design) -> Self {
+        let (top, topology) = (design.top(), &network.topology);
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        let mut by_name = FxHashMap::default();
+        for (index, port) in top.ports.iter().enumerate() {
+            let pins: &mut Vec<Pin> =
+                if port.direction == Direction::Input { &mut inputs } else { &mut outputs };
+            let pin = Pin { port: index, offset: words(pins), width: top.cell(port.cell).width };
+            pins.push(pin);
+            by_name.insert(port.name.as_str(), pin);
+        }
+        let streams = |port: fn(_, &str) -> String, address: &str, lost: &str| -> Vec<Stream> {
+            let stream = |id| {
+                let endpoint = topology.endpoint(id);
+                let pin = |signal: &str| by_name.get(port(endpoint, signal).as_str()).copied();
+                let flag = |name: &str| by_name.get(flag(endpoint, name).as_str()).copied();
+                Some(Stream {
+                    endpoint: id,
+                    valid: pin("tvalid")?,
+                    ready: pin("tready")?,
+                    last: pin("tlast")?,
+                    address: pin(address)?,
+                    data: carried(network)
+                        .into_iter()
+                        .map(|(signal, _)| pin(signal))
+                        .collect::<Option<_>>()?,
+                    lost: flag(lost),
+                    truncated: flag("truncated"),
+                })
+            };
+            topology.endpoint_ids().filter_map(stream).collect()
+        };
+        Self {
+            sources: streams(slave, "tdest", "dropped"),
+            sinks: streams(master, "tid", "discarded"),
+            path_down: by_name.get(PATH_DOWN).copied(),
+            names: top.ports.iter().map(|port| port.name.clone()).collect(),
+            inputs,
+            outputs,
+        }
+    }
+
+    pub fn name(&self, pin: Pin) -> &str {
+        &self.names[pin.port]
+    }
+
+    pub fn input_values(&self) -> Values {
+        Values(vec![0; words(&self.inputs)])
+    }
+
+    pub fn output_values(&self) -> Values {
+        Values(vec![0; words(&self.outputs)])
+    }
+
+    /// The outputs that differ. A beat's signals count only while it is valid.
+    pub fn differences<'a>(
+        &'a self,
+        expected: &'a Values,
+        actual: &'a Values,
+    ) -> impl Iterator<Item = Pin> {
+        let sources =
+            self.sources.iter().flat_map(|source| source.lost.into_iter().chain([source.ready]));
+        let sinks = self.sinks.iter().flat_map(|sink| sink.lost.into_iter().chain([sink.valid]));
+        let valid = self
+            .sinks
+            .iter()
+            .filter(|sink| expected.is_set(sink.valid) && actual.is_set(sink.valid));
+        let beats = valid.flat_map(|sink| {
+            sink.data.iter().copied().chain([sink.last, sink.address]).chain(sink.truncated)
+        });
+        sources
+            .chain(sinks)
+            .chain(beats)
+            .filter(|pin| pin.words().any(|word| expected.0[word] != actual.0[word]))
+    }
+}
+
+fn words(pins: &[Pin]) -> usize {
+    pins.last().map_or(0, |last| last.words().end)
+}

@@ -1,0 +1,131 @@
+//! The cycle engine behind the circuit's ports.
+
+use std::collections::VecDeque;
+
+use nocsmith_net::{EndpointId, Network};
+use nocsmith_sim::Engine;
+use nocsmith_sim::engine::{Flit, Taken};
+
+use super::pins::{Pins, Values};
+
+/// A packet whose last beat a sink has accepted.
+pub struct Arrival {
+    pub source: EndpointId,
+    pub destination: EndpointId,
+    pub hops: u32,
+}
+
+pub struct Reference<'a> {
+    network: &'a Network,
+    pins: &'a Pins,
+    engine: Engine<'a>,
+    /// The engine moves no data, so each packet's words wait here.
+    data: Vec<VecDeque<u64>>,
+    /// By endpoint: its place among the sinks, and whether it is in the middle of sending a packet.
+    sink_of: Vec<usize>,
+    in_packet: Vec<bool>,
+    shown: Vec<(EndpointId, Flit, u32)>,
+    quiet_cycles: u64,
+}
+
+impl<'a> Reference<'a> {
+    pub fn new(network: &'a Network, pins: &'a Pins) -> Self {
+        let count = network.topology.endpoints.len();
+        let mut sink_of = vec![0; count];
+        pins.sinks
+            .iter()
+            .enumerate()
+            .for_each(|(place, sink)| sink_of[sink.endpoint.index()] = place);
+        let (data, shown) = Default::default();
+        Self {
+            network,
+            pins,
+            engine: Engine::new(network),
+            data,
+            sink_of,
+            in_packet: vec![false; count],
+            shown,
+            quiet_cycles: 0,
+        }
+    }
+
+    pub fn reset(&mut self) {
+        *self = Self::new(self.network, self.pins);
+    }
+
+    /// Cycles since a beat last entered or left.
+    pub fn quiet_cycles(&self) -> u64 {
+        self.quiet_cycles
+    }
+
+    /// Whether the network is empty, and has been for long enough to raise every flag.
+    pub fn is_quiet(&self) -> bool {
+        self.engine.is_empty() && self.quiet_cycles > 8
+    }
+
+    pub fn cycle(
+        &mut self,
+        inputs: &Values,
+        outputs: &mut Values,
+        mut arrived: impl FnMut(Arrival),
+    ) {
+        let Self { pins, engine, sink_of, shown, .. } = self;
+        self.quiet_cycles += 1;
+        engine.step(|sink, flit, hops| {
+            shown.push((sink, flit, hops));
+            inputs.is_set(pins.sinks[sink_of[sink.index()]].ready)
+        });
+        engine.mark_paths_down(pins.path_down.map_or(0, |pin| inputs.get(pin)));
+        for sink in &pins.sinks {
+            outputs.set(sink.valid, false);
+            sink.lost
+                .into_iter()
+                .for_each(|pin| outputs.set(pin, engine.flags_discard(sink.endpoint)));
+        }
+        for (destination, flit, hops) in shown.drain(..) {
+            let (sink, source) =
+                (&pins.sinks[sink_of[destination.index()]], engine.source_of(flit.packet()));
+            let data = &mut self.data[flit.packet() as usize];
+            let mut used = 0;
+            outputs.fill(&sink.data, || {
+                used += usize::from(!flit.is_filler());
+                if flit.is_filler() { 0 } else { data[used - 1] }
+            });
+            outputs.set(sink.valid, true);
+            outputs.set(sink.last, flit.last());
+            outputs.set(sink.address, source.0);
+            sink.truncated.into_iter().for_each(|pin| outputs.set(pin, flit.truncated()));
+            if inputs.is_set(sink.ready) {
+                data.drain(..used);
+                self.quiet_cycles = 0;
+                if flit.last() {
+                    arrived(Arrival { source, destination, hops });
+                }
+            }
+        }
+        for source in &pins.sources {
+            outputs.set(source.ready, engine.is_ready(source.endpoint));
+            source
+                .lost
+                .into_iter()
+                .for_each(|pin| outputs.set(pin, engine.flags_drop(source.endpoint)));
+            if !inputs.is_set(source.valid) {
+                continue;
+            }
+            let (destination, last) =
+                (EndpointId(inputs.get(source.address) as u32), inputs.is_set(source.last));
+            let taken = engine.offer(source.endpoint, destination, last);
+            if taken == Taken::No {
+                continue;
+            }
+            self.quiet_cycles = 0;
+            let continues = std::mem::replace(&mut self.in_packet[source.endpoint.index()], !last);
+            if let Taken::Sent(packet) = taken {
+                self.data.resize_with(self.data.len().max(packet as usize + 1), VecDeque::new);
+                let data = &mut self.data[packet as usize];
+                data.truncate(if continues { usize::MAX } else { 0 });
+                data.extend(inputs.words_of(&source.data));
+            }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Drives the inputs: hostile random traffic, or the packets of a workload.
+//!
+//! Random traffic passes through moods, from a trickle to a flood on one stalling sink, with packets
+//! of mixed lengths, gaps, bad destinations, paths that fail and return, and a reset in the middle.
+
+use std::collections::VecDeque;
+
+use nocsmith_net::{EndpointId, Network};
+use nocsmith_sim::traffic::{Random, random};
+use nocsmith_sim::{Delivery, Next, Packet, Workload};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+use rustc_hash::FxHashMap;
+
+use super::Plan;
+use super::pins::{Pins, Values};
+use super::reference::Arrival;
+
+const MOODS_IN_A_RUN: u64 = 12;
+const LONGEST_MOOD: u64 = 400;
+
+/// Probabilities for each cycle.
+#[derive(Clone, Copy)]
+struct Mood {
+    start: f64,
+    /// Of a source's going on with a packet.
+    go_on: f64,
+    accept: f64,
+    /// Of a packet's going to the one hot endpoint.
+    hot: f64,
+    longest: u32,
+}
+
+const FLOOD: Mood = Mood { start: 1.0, go_on: 1.0, accept: 1.0, hot: 0.0, longest: 6 };
+const MOODS: [Mood; 6] = [
+    Mood { start: 0.3, go_on: 0.7, accept: 0.7, ..FLOOD },
+    FLOOD,
+    Mood { start: 0.03, ..FLOOD },
+    Mood { accept: 0.15, longest: 2, ..FLOOD },
+    Mood { start: 0.2, hot: 0.7, accept: 0.9, longest: 3, ..FLOOD },
+    Mood { start: 0.1, go_on: 0.5, longest: 40, ..FLOOD },
+];
+const BAD_DESTINATIONS: f64 = 0.04;
+
+#[derive(Clone, Default)]
+struct Sender {
+    destination: u32,
+    beats_left: u32,
+    is_first: bool,
+    /// Whether a beat was offered and not taken, so that it must stay.
+    waiting: bool,
+}
+
+pub struct Stimulus<'a, 'w> {
+    pins: &'a Pins,
+    random: Random,
+    cycles: u64,
+    now: u64,
+    /// For each address book, the destinations that it has.
+    addressed: Vec<Vec<EndpointId>>,
+    network: &'a Network,
+    senders: Vec<Sender>,
+    hot: u64,
+    workload: Option<&'w mut dyn Workload>,
+    /// The workload's packets that are under way, by pair.
+    under_way: FxHashMap<(EndpointId, EndpointId), VecDeque<(Packet, u64)>>,
+}
+
+impl<'a, 'w> Stimulus<'a, 'w> {
+    pub fn new(network: &'a Network, pins: &'a Pins, plan: Plan<'w>) -> Self {
+        let listed = |book| {
+            network
+                .topology
+                .endpoint_ids()
+                .filter(|to| network.routes.book(book)[to.index()].is_some())
+                .collect()
+        };
+        Self {
+            pins,
+            network,
+            random: random(plan.seed, u64::MAX),
+            cycles: plan.cycles,
+            now: 0,
+            addressed: (0..network.routes.book_count()).map(listed).collect(),
+            senders: vec![Sender::default(); pins.sources.len()],
+            hot: 0,
+            workload: plan.workload,
+            under_way: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.now >= self.cycles
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.is_draining() && self.senders.iter().all(|sender| sender.beats_left == 0)
+    }
+
+    /// Sets the inputs of the cycle `now`. Returns whether the reset is asserted.
+    pub fn drive(&mut self, now: u64, inputs: &mut Values) -> bool {
+        self.now = now;
+        let mood_cycles = (self.cycles / MOODS_IN_A_RUN).clamp(1, LONGEST_MOOD);
+        let hostile = self.workload.is_none() && !self.is_draining();
+        let mood = if hostile { MOODS[(now / mood_cycles) as usize % MOODS.len()] } else { FLOOD };
+        if now.is_multiple_of(mood_cycles) {
+            self.hot = self.random.random();
+        }
+        if let Some(pin) =
+            self.pins.path_down.filter(|_| hostile && self.random.random_ratio(1, 40))
+        {
+            let all_but_one = !(1 << self.random.random_range(0..pin.width));
+            let choices = [0, self.random.random(), all_but_one, all_but_one, u64::MAX];
+            inputs.set(pin, *choices.choose(&mut self.random).expect("there are choices"));
+        }
+        for sink in &self.pins.sinks {
+            inputs.set(sink.ready, self.random.random_bool(mood.accept));
+        }
+        for (index, source) in self.pins.sources.iter().enumerate() {
+            if self.senders[index].waiting {
+                continue;
+            }
+            if self.senders[index].beats_left == 0 && !self.is_draining() {
+                let (destination, beats_left) =
+                    self.next_packet(source.endpoint, mood).unwrap_or_default();
+                self.senders[index] =
+                    Sender { destination, beats_left, is_first: true, waiting: false };
+            }
+            // What the circuit should ignore is noise.
+            let (sender, random) = (&self.senders[index], &mut self.random);
+            let valid =
+                sender.beats_left > 0 && (sender.is_first || random.random_bool(mood.go_on));
+            inputs.set(source.valid, valid);
+            inputs.set(source.last, if valid { sender.beats_left == 1 } else { random.random() });
+            inputs.set(
+                source.address,
+                if valid && sender.is_first { sender.destination } else { random.random() },
+            );
+            inputs.fill(&source.data, || random.random());
+        }
+        // The reset falls in the second flood, with every buffer busy.
+        let reset = hostile && now == mood_cycles * (MOODS.len() as u64 + 2) - 1;
+        if reset {
+            self.senders.fill(Sender::default());
+        }
+        reset
+    }
+
+    /// The destination and length of the packet that `source` starts now, if any.
+    fn next_packet(&mut self, source: EndpointId, mood: Mood) -> Option<(u32, u32)> {
+        if let Some(workload) = &mut self.workload {
+            let Next::Send(packet) = workload.next(source, self.now) else { return None };
+            self.under_way
+                .entry((source, packet.destination))
+                .or_default()
+                .push_back((packet, self.now));
+            return Some((packet.destination.0, packet.flits));
+        }
+        let (random, addressed) =
+            (&mut self.random, &self.addressed[self.network.routes.book_of(source)]);
+        random.random_bool(mood.start).then(|| {
+            let place = if random.random_bool(mood.hot) { self.hot } else { random.random() };
+            let good = place
+                .checked_rem(addressed.len() as u64)
+                .filter(|_| !random.random_bool(BAD_DESTINATIONS));
+            (
+                good.map_or_else(|| random.random(), |place| addressed[place as usize].0),
+                random.random_range(1..=mood.longest),
+            )
+        })
+    }
+
+    /// Tells the workload. Packets of a pair that overtake each other swap identities.
+    pub fn delivered(&mut self, Arrival { source, destination, hops }: Arrival) {
+        let sent = self.under_way.get_mut(&(source, destination)).and_then(VecDeque::pop_front);
+        if let Some((workload, (packet, injected))) = self.workload.as_mut().zip(sent) {
+            workload.delivered(
+                &Delivery { source, packet, injected, delivered: self.now, hops },
+                &mut Vec::new(),
+            );
+        }
+    }
+
+    /// Notes which beats were taken.
+    pub fn observe(&mut self, inputs: &Values, outputs: &Values) {
+        for (sender, source) in self.senders.iter_mut().zip(&self.pins.sources) {
+            if sender.beats_left > 0 && inputs.is_set(source.valid) {
+                sender.waiting = !outputs.is_set(source.ready);
+                sender.beats_left -= u32::from(!sender.waiting);
+                sender.is_first &= sender.waiting;
+            }
+        }
+    }
+}

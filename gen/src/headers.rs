@@ -1,0 +1,41 @@
+//! The endpoint ids, for the user's Verilog and C.
+
+use nocsmith_net::Network;
+
+use crate::{File, banner};
+
+pub(crate) fn write(network: &Network) -> [File; 2] {
+    let (name, id_bits) = (&network.spec.name, network.id_bits());
+    let prefix = name.to_uppercase();
+    let sizes = [
+        ("ENDPOINTS", network.topology.endpoints.len() as u32),
+        ("DATA_BITS", network.router.data_bits),
+        ("ID_BITS", id_bits),
+    ];
+    let ids = || {
+        network.topology.endpoints.iter().map(|endpoint| endpoint.name.to_uppercase()).enumerate()
+    };
+
+    let mut verilog = format!(
+        "// {}\n// Include this inside a module.\n// verilator lint_off UNUSEDPARAM\n",
+        banner(network)
+    );
+    verilog.extend(
+        sizes.map(|(what, size)| format!("localparam integer {prefix}_{what} = {size};\n")),
+    );
+    verilog.extend(ids().map(|(id, endpoint)| {
+        format!("localparam [{}:0] {prefix}_EP_{endpoint} = {id_bits}'d{id};\n", id_bits - 1)
+    }));
+    verilog += "// verilator lint_on UNUSEDPARAM\n";
+
+    let mut c =
+        format!("/* {} */\n#ifndef {prefix}_IDS_H\n#define {prefix}_IDS_H\n\n", banner(network));
+    c.extend(sizes.map(|(what, size)| format!("#define {prefix}_{what} {size}\n")));
+    c.push('\n');
+    c.extend(ids().map(|(id, endpoint)| format!("#define {prefix}_EP_{endpoint} {id}\n")));
+    c += "\n#endif\n";
+    [
+        File { path: format!("include/{name}_ids.vh"), text: verilog },
+        File { path: format!("include/{name}_ids.h"), text: c },
+    ]
+}

@@ -1,0 +1,111 @@
+//! A self-checking testbench that needs only a Verilog simulator.
+//!
+//! The checks are the same for every network, and stand in `testbench.v`. This adds the sizes, each
+//! source's destinations and the connections.
+
+use nocsmith_hw::Design;
+use nocsmith_hw::ports::{PATH_DOWN, carried, carried_bits, flag, master, slave};
+use nocsmith_net::{EndpointId, Network};
+
+use crate::{File, banner};
+
+const TEMPLATE: &str = include_str!("testbench.v");
+/// Destinations that each source sends to. The testbench keeps a record for each.
+const TARGETS: usize = 16;
+const LONGEST_PACKET: u32 = 9;
+
+pub(crate) fn write(network: &Network, design: &Design) -> File {
+    let (topology, name) = (&network.topology, &network.spec.name);
+    let mut setup = String::new();
+    let mut connections = vec![".clk(clk)".to_owned(), ".rst(rst)".to_owned()];
+    for (id, endpoint) in topology.endpoint_ids().zip(&topology.endpoints) {
+        let (index, guard) = (id.index(), network.guard(id));
+        let targets = targets(network, id);
+        let ids = targets.iter().rev().map(|target| format!("{}'d{}", network.id_bits(), target.0));
+        let padding = format!("{}'d0", (TARGETS + 1 - targets.len()) as u32 * network.id_bits());
+        setup += &format!(
+            "    plan({index}, {}, {}, 1'b{}, {{{}}});  // {}\n",
+            targets.len(),
+            guard.max_packet_flits.unwrap_or(u32::MAX).min(LONGEST_PACKET),
+            u8::from(guard.stall_cycles.is_none()),
+            [padding].into_iter().chain(ids).collect::<Vec<_>>().join(", "),
+            endpoint.name,
+        );
+        let sides = [
+            ("s", "tdest", slave as fn(_, _) -> String, endpoint.injection),
+            ("m", "tid", master, endpoint.ejection),
+        ];
+        for (side, address, port, _) in sides.into_iter().filter(|(.., link)| link.is_some()) {
+            for signal in ["tvalid", "tready", "tlast", address] {
+                connections.push(format!(
+                    ".{}(endpoint[{index}].{side}_{signal})",
+                    port(endpoint, signal)
+                ));
+            }
+            let mut offset = 0;
+            for (signal, width) in carried(network) {
+                connections.push(format!(
+                    ".{}(endpoint[{index}].{side}_data[{offset} +: {width}])",
+                    port(endpoint, signal)
+                ));
+                offset += width;
+            }
+        }
+        connections.extend(
+            endpoint
+                .injection
+                .map(|_| format!(".{}(endpoint[{index}].dropped)", flag(endpoint, "dropped"))),
+        );
+    }
+    for port in &design.top().ports {
+        if port.name == PATH_DOWN {
+            connections.push(format!(".{PATH_DOWN}({}'d0)", design.top().cell(port.cell).width));
+        } else if port.name.ends_with("_truncated") || port.name.ends_with("_discarded") {
+            connections.push(format!(".{}()", port.name));
+        }
+    }
+    let bits = |has: fn(&nocsmith_net::topology::Endpoint) -> bool| {
+        let digits: String = topology
+            .endpoints
+            .iter()
+            .rev()
+            .map(|endpoint| if has(endpoint) { '1' } else { '0' })
+            .collect();
+        let chunks: Vec<String> = digits
+            .as_bytes()
+            .chunks(64)
+            .map(|chunk| format!("{}'b{}", chunk.len(), String::from_utf8_lossy(chunk)))
+            .collect();
+        format!("{{{}}}", chunks.join(", "))
+    };
+    let fields = [
+        ("BANNER", banner(network)),
+        ("ENDPOINTS", topology.endpoints.len().to_string()),
+        ("DATA_BITS", carried_bits(network).to_string()),
+        ("ID_BITS", network.id_bits().to_string()),
+        ("ORDERED", u8::from(network.routes.ordered).to_string()),
+        ("TARGETS", TARGETS.to_string()),
+        ("PATIENCE", network.patience().min(i32::MAX as u64).to_string()),
+        ("SENDS", bits(|endpoint| endpoint.injection.is_some())),
+        ("RECEIVES", bits(|endpoint| endpoint.ejection.is_some())),
+        ("SETUP", setup.trim_end().to_owned()),
+        ("CONNECTIONS", connections.join(",\n    ")),
+        ("NAME", name.clone()),
+    ];
+    let text = fields.iter().fold(TEMPLATE.to_owned(), |text, (field, value)| {
+        text.replace(&format!("<{field}>"), value)
+    });
+    File { path: format!("tb/{name}_tb.v"), text }
+}
+
+/// Destinations of `source`, spread over all ids.
+fn targets(network: &Network, source: EndpointId) -> Vec<EndpointId> {
+    let count = network.topology.endpoints.len();
+    let start_of = |part: usize| source.index() + part * count / TARGETS;
+    let first_in = |part: usize| {
+        (start_of(part)..start_of(part + 1))
+            .map(|id| EndpointId::new(id % count))
+            .find(|&to| network.header(source, to).is_some())
+    };
+    (0..TARGETS).filter_map(first_in).collect()
+}

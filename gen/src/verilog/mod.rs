@@ -1,0 +1,243 @@
+//! Prints a module of the netlist as Verilog-2005.
+
+mod expression;
+mod plan;
+
+use std::fmt::Write;
+
+use nocsmith_hw::netlist::{CellId, Design, Direction, Module, Op, Row};
+
+use plan::{Need, Plan};
+
+pub fn print(design: &Design, module: &Module) -> String {
+    let mut printer = Printer { design, module, plan: Plan::new(module), text: String::new() };
+    printer.module();
+    printer.text
+}
+
+/// `[7:0] `, or nothing for a single bit.
+pub fn range(width: u32) -> String {
+    if width == 1 { String::new() } else { format!("[{}:0] ", width - 1) }
+}
+
+struct Printer<'a> {
+    design: &'a Design,
+    module: &'a Module,
+    plan: Plan,
+    text: String,
+}
+
+macro_rules! emit {
+    ($printer:ident, $($argument:tt)*) => {{
+        let line = format!($($argument)*);
+        _ = writeln!($printer.text, "{line}");
+    }};
+}
+
+impl Printer<'_> {
+    fn module(&mut self) {
+        let module = self.module;
+        module.doc.lines().for_each(|line| emit!(self, "// {line}"));
+        emit!(self, "`timescale 1ns / 1ps\n`default_nettype none\n");
+        if module.keep_hierarchy {
+            emit!(self, "(* keep_hierarchy *)");
+        }
+        self.ports();
+        self.logic(Need::Circuit);
+        self.instances();
+        self.paragraph();
+        for port in module.outputs() {
+            emit!(self, "  assign {} = {};", port.name, self.expression(port.cell));
+        }
+        self.unused();
+        if !module.assertions.is_empty() {
+            emit!(self, "\n`ifdef FORMAL");
+            self.logic(Need::Assertions);
+            self.paragraph();
+            emit!(self, "  always @(posedge clk) if (!rst) begin");
+            for (index, (_, condition)) in module.assertions.iter().enumerate() {
+                emit!(
+                    self,
+                    "    {}: assert ({});",
+                    self.plan.assertions[index],
+                    self.expression(*condition)
+                );
+            }
+            emit!(self, "  end\n`endif");
+        }
+        emit!(self, "endmodule\n\n`default_nettype wire");
+    }
+
+    /// Leaves one empty line.
+    fn paragraph(&mut self) {
+        if !self.text.ends_with("\n\n") && !self.text.ends_with("FORMAL\n") {
+            self.text.push('\n');
+        }
+    }
+
+    fn ports(&mut self) {
+        let module = self.module;
+        let clock = ["clk", "rst"]
+            .iter()
+            .filter(|_| module.clocked)
+            .map(|name| format!("  input  wire {name}"));
+        let ports = module.ports.iter().map(|port| {
+            let direction = if port.direction == Direction::Input { "input " } else { "output" };
+            format!("  {direction} wire {}{}", range(module.cell(port.cell).width), port.name)
+        });
+        emit!(
+            self,
+            "module {} (\n{}\n);",
+            module.name,
+            clock.chain(ports).collect::<Vec<_>>().join(",\n")
+        );
+    }
+
+    /// Declares and drives the signals that only `need` has.
+    fn logic(&mut self, need: Need) {
+        let module = self.module;
+        let cells: Vec<CellId> =
+            self.plan.named(need).filter(|&id| module.cell(id).op != Op::Input).collect();
+        self.paragraph();
+        for &id in &cells {
+            let cell = module.cell(id);
+            let kind = if matches!(cell.op, Op::Register { .. } | Op::Table { .. }) {
+                "reg "
+            } else {
+                "wire"
+            };
+            emit!(self, "  {kind} {}{};", range(cell.width), self.plan.name(id));
+            if let Op::Read { memory, address } = cell.op {
+                let last = (1u64 << module.cell(address).width) - 1;
+                emit!(
+                    self,
+                    "  reg  {}{} [0:{last}];",
+                    range(cell.width),
+                    self.plan.memories[memory]
+                );
+            }
+        }
+        self.paragraph();
+        for &id in &cells {
+            let driven =
+                matches!(module.cell(id).op, Op::Register { .. } | Op::Table { .. } | Op::Output);
+            if !driven && !self.plan.is_driven_by_instance(module, id) {
+                emit!(self, "  assign {} = {};", self.plan.name(id), self.definition(id));
+            }
+        }
+        for &id in &cells {
+            if let Op::Table { index, rows } = &module.cell(id).op {
+                self.table(id, *index, rows);
+            }
+        }
+        let clocked: Vec<String> = cells.iter().flat_map(|&id| self.clocked(id)).collect();
+        if !clocked.is_empty() {
+            self.paragraph();
+            emit!(self, "  always @(posedge clk) begin");
+            clocked.iter().for_each(|line| emit!(self, "    {line}"));
+            emit!(self, "  end");
+        }
+    }
+
+    /// The statements that store into a register, or into the RAM that a cell reads.
+    fn clocked(&self, id: CellId) -> Vec<String> {
+        let (cell, name) = (self.module.cell(id), self.plan.name(id));
+        let when = |enable: Option<CellId>| {
+            enable.map(|enable| format!("if ({}) ", self.expression(enable))).unwrap_or_default()
+        };
+        match cell.op {
+            Op::Register { next: Some(next), enable, reset } => {
+                let store = format!("{}{name} <= {};", when(enable), self.expression(next));
+                match reset {
+                    Some(value) => vec![
+                        format!("if (rst) {name} <= {};", expression::literal(value, cell.width)),
+                        format!("else {store}"),
+                    ],
+                    None => vec![store],
+                }
+            }
+            Op::Read { memory: index, .. } => {
+                let memory = &self.module.memories[index];
+                let (address, data) =
+                    (self.expression(memory.address), self.expression(memory.data));
+                vec![format!(
+                    "{}{}[{address}] <= {data};",
+                    when(Some(memory.enable)),
+                    self.plan.memories[index]
+                )]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn table(&mut self, id: CellId, index: CellId, rows: &[Row]) {
+        let (name, width) = (self.plan.name(id).to_owned(), self.module.cell(id).width as usize);
+        let bits = self.module.cell(index).width;
+        let exact = rows.iter().all(|row| row.care.count_ones() == bits);
+        self.paragraph();
+        emit!(
+            self,
+            "  always @* begin\n    {} ({})",
+            if exact { "case" } else { "casez" },
+            self.expression(index)
+        );
+        for row in rows {
+            let digit = |bit: u32| {
+                if row.care >> bit & 1 == 0 {
+                    '?'
+                } else {
+                    char::from(b'0' + (row.pattern >> bit & 1) as u8)
+                }
+            };
+            let pattern: String = (0..bits).rev().map(digit).collect();
+            let comment = if row.comment.is_empty() {
+                String::new()
+            } else {
+                format!("  // for {}", row.comment)
+            };
+            emit!(
+                self,
+                "      {bits}'b{pattern}: {name} = {width}'b{:0width$b};{comment}",
+                row.value
+            );
+        }
+        emit!(self, "      default: {name} = {width}'d0;\n    endcase\n  end");
+    }
+
+    fn instances(&mut self) {
+        for (index, instance) in self.module.instances.iter().enumerate() {
+            let placed = &self.design.modules[instance.module];
+            let clock = ["clk", "rst"]
+                .iter()
+                .filter(|_| placed.clocked)
+                .map(|name| format!("    .{name}({name})"));
+            let ports = placed.ports.iter().zip(&instance.connections);
+            let ports =
+                ports.map(|(port, &cell)| format!("    .{}({})", port.name, self.expression(cell)));
+            let connections = clock.chain(ports).collect::<Vec<_>>().join(",\n");
+            self.paragraph();
+            emit!(self, "  {} {} (\n{connections}\n  );", placed.name, self.plan.instances[index]);
+        }
+    }
+
+    /// Gathers the bits that nothing reads under a name that lint tools know to be deliberate.
+    fn unused(&mut self) {
+        let module = self.module;
+        let passes_clock =
+            module.instances.iter().any(|instance| self.design.modules[instance.module].clocked);
+        let stored = || self.plan.named(Need::Circuit).map(|id| &module.cell(id).op);
+        let reads_clock = stored().any(|op| matches!(op, Op::Register { .. } | Op::Read { .. }));
+        let reads_reset = stored().any(|op| matches!(op, Op::Register { reset: Some(_), .. }));
+        let clock = [("clk", reads_clock), ("rst", reads_reset)]
+            .into_iter()
+            .filter(|(_, read)| module.clocked && !passes_clock && !read);
+        let mut unused: Vec<String> = clock.map(|(name, _)| name.to_owned()).collect();
+        unused.extend(
+            self.plan.unread(module).map(|(id, offset, width)| self.selection(id, offset, width)),
+        );
+        if !unused.is_empty() {
+            let lines: Vec<String> = unused.chunks(4).map(|chunk| chunk.join(", ")).collect();
+            emit!(self, "\n  wire {} = ^{{{}}};", self.plan.unused, lines.join(",\n    "));
+        }
+    }
+}

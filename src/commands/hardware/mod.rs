@@ -1,0 +1,50 @@
+//! The commands that make and check hardware.
+
+mod generate;
+mod verify;
+
+use anyhow::Result;
+use clap::Subcommand;
+use nocsmith_net::Network;
+use nocsmith_net::proof::Proof;
+use serde_json::json;
+
+use crate::input::Session;
+use crate::output::{Outcome, Text, counted};
+
+#[derive(Subcommand)]
+pub enum Command {
+    Gen(generate::Gen),
+    Verify(verify::Verify),
+}
+
+impl Command {
+    pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        match self {
+            Self::Gen(command) => command.run(session),
+            Self::Verify(command) => command.run(session),
+        }
+    }
+}
+
+/// The outcome of a command that will not build a network that may hang, if this one may.
+fn refusal(network: &Network, proof: &Proof, allow_deadlock: bool) -> Result<Option<Outcome>> {
+    let reason = if let Some(pair) = proof.reach.stranded.first() {
+        let [from, to] =
+            [pair.source, pair.destination].map(|id| &network.topology.endpoint(id).name);
+        format!(
+            "the routing strands {}, such as {from} to {to}",
+            counted(proof.reach.unreachable_pairs, "pair")
+        )
+    } else if proof.verdict.is_free() || allow_deadlock {
+        return Ok(None);
+    } else {
+        "the network is not proved free of deadlock; --allow-deadlock builds it all the same"
+            .to_owned()
+    };
+    let mut text = Text::default();
+    text.row("REFUSED", &reason);
+    text.more("`nocsmith check` shows why");
+    Outcome::new(text, &json!({ "refused": reason, "deadlock": proof.verdict.word() }), false)
+        .map(Some)
+}
