@@ -6,6 +6,8 @@
 mod commands;
 mod input;
 pub mod output;
+#[cfg(feature = "rust-hdl")]
+pub mod rust_hdl;
 
 use std::io::Write;
 use std::process::ExitCode;

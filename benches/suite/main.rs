@@ -1,5 +1,7 @@
 //! `make bench [ONLY=name]`: times the release binary as users run it, against the targets.
 
+mod faults;
+mod fpga;
 mod harness;
 mod kus;
 mod plan;
@@ -16,6 +18,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("routing", routing::run),
     ("kus", kus::run),
     ("plan", plan::run),
+    ("faults", faults::run),
+    ("fpga", fpga::run),
     ("research", research::run),
 ];
 

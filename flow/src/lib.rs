@@ -1,5 +1,7 @@
 //! Runs outside tools on a network, and checks its circuit against the simulator.
 
+pub mod formal;
+pub mod synth;
 pub mod tool;
 pub mod verify;
 

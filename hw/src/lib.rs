@@ -3,6 +3,7 @@
 //! This crate never imports the simulator. The two are written apart, so that their agreement in
 //! lockstep means something.
 
+pub mod clocking;
 pub mod endpoint;
 pub mod link;
 pub mod netlist;
@@ -10,6 +11,7 @@ pub mod network;
 pub mod parts;
 pub mod ports;
 pub mod router;
+pub mod standalone;
 pub mod usage;
 
 pub use netlist::Design;

@@ -1,7 +1,11 @@
 //! The command line, run as users run it. One binary, because each costs a link.
 
 mod control;
+mod faults;
+mod fit;
+mod fpga;
 mod planning;
 mod research;
 mod routing;
+mod spine;
 mod support;

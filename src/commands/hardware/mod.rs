@@ -1,5 +1,7 @@
 //! The commands that make and check hardware.
 
+mod device;
+mod formal;
 mod generate;
 mod verify;
 
@@ -16,6 +18,10 @@ use crate::output::{Outcome, Text, counted};
 pub enum Command {
     Gen(generate::Gen),
     Verify(verify::Verify),
+    #[command(flatten)]
+    Formal(formal::Command),
+    #[command(flatten)]
+    Device(device::Command),
 }
 
 impl Command {
@@ -23,6 +29,8 @@ impl Command {
         match self {
             Self::Gen(command) => command.run(session),
             Self::Verify(command) => command.run(session),
+            Self::Formal(command) => command.run(session),
+            Self::Device(command) => command.run(session),
         }
     }
 }

@@ -1,0 +1,35 @@
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: demo test lint bench soak tools
+
+## Takes a KUS and a mesh from their files to Verilog verified under Verilator.
+demo: tools
+	cargo build --locked --profile quick
+	@scripts/demo target/quick/nocsmith
+
+test: tools
+	cargo test --locked --all-features
+
+lint: tools
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets --all-features -- -D warnings
+	ruff check .
+	ruff format --check .
+
+## BOOKSIM=path times BookSim 2 beside the simulator. ONLY=name runs one suite.
+bench: tools
+	cargo bench --locked --bench suite -- $(ONLY)
+
+## Thousands of random networks in lockstep.
+soak:
+	NETWORKS=5000 cargo test --locked -p nocsmith-flow --test lockstep random_networks
+
+tools: .venv/installed
+	@scripts/install-packages
+
+.venv/installed: requirements.txt
+	@echo "Installing the pinned Python tools into .venv"
+	@scripts/install-packages
+	python3 -m venv .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check --requirement requirements.txt
+	touch $@

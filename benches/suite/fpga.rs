@@ -1,0 +1,5 @@
+//! Benchmarks.
+
+use crate::harness::Bench;
+
+pub fn run(_bench: &mut Bench) {}

@@ -1,0 +1,1 @@
+//! Proves the circuit's assertions with Yosys.

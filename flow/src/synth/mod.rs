@@ -1,0 +1,1 @@
+//! Area and clock rate, from Yosys and nextpnr.

@@ -1,0 +1,1 @@
+//! Endpoints on clocks of their own.

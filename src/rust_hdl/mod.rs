@@ -1,0 +1,1 @@
+//! A network as a block of a rust-hdl design.
