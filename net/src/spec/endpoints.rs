@@ -3,6 +3,62 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Duration;
+use crate::topology::Reference;
+
+/// Names an endpoint or an array of them, and says what they do.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an [[endpoint]] entry")]
+pub struct EndpointSpec {
+    /// A name such as "dram", or an array such as "cpu[4]", which gives cpu0 to cpu3.
+    pub name: String,
+    /// The endpoint id of the first element, or a list with one for each. Default: the lowest ids
+    /// that have no name yet.
+    pub id: Option<Ids>,
+    /// The router, by id or name, that all elements are attached to, or a list with one for each.
+    pub router: Option<Routers>,
+    /// Default: "both".
+    #[serde(default)]
+    pub direction: EndpointDirection,
+    /// The longest that the endpoint keeps one arriving packet waiting. Default: 0.
+    pub service: Option<Duration>,
+    #[serde(default)]
+    pub guard: GuardSpec,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write an endpoint id, such as 4, or a list, such as [4, 8]")]
+pub enum Ids {
+    From(u32),
+    Each(Vec<u32>),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write a router's id or name, or a list of them")]
+pub enum Routers {
+    All(Reference),
+    Each(Vec<Reference>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum EndpointDirection {
+    #[default]
+    Both,
+    /// It has no `m_axis` ports, and no link out of the network.
+    SendOnly,
+    /// It has no `s_axis` ports, and no link into the network.
+    ReceiveOnly,
+}
+
+/// Limits that the circuit enforces, so that a faulty endpoint cannot harm the others.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct EndpointSpec {}
+#[serde(deny_unknown_fields, expecting = "a table such as { stall_cycles = 16 }")]
+pub struct GuardSpec {
+    /// A longer packet is closed at this length and flagged.
+    pub max_packet_flits: Option<u32>,
+    /// The most cycles, over one packet, for which the endpoint may keep the network waiting.
+    pub stall_cycles: Option<u32>,
+    /// The least time from the start of one packet to the start of the next.
+    pub min_interval: Option<Duration>,
+}

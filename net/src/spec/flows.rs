@@ -3,6 +3,44 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct FlowSpec {}
+use crate::topology::Reference;
+
+/// Packets that one endpoint sends to another at a steady rate.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [[flow]] entry")]
+pub struct FlowSpec {
+    /// What reports call the flow, beside its endpoints.
+    pub name: Option<String>,
+    /// An endpoint's id or name, a whole array ("sensor"), or part of one ("sensor[0-9]").
+    #[serde(alias = "from")]
+    pub source: Reference,
+    /// As `source`. Each source gets a flow to each destination.
+    #[serde(alias = "to")]
+    pub destination: Reference,
+    /// The longest packet: a number of flits, or a text such as "16 bytes". Default: 1 flit.
+    #[serde(alias = "flits")]
+    pub size: Option<FlowSize>,
+    /// The time between packets, or the least time if they come at will.
+    pub period: Duration,
+    /// How long after its time a packet may be released. Default: 0.
+    pub jitter: Option<Duration>,
+    /// The most time from a packet's release to the delivery of its last flit. Default: `period`.
+    pub deadline: Option<Duration>,
+    /// When `sim` releases the first packet. Bounds hold for any offset. Default: 0.
+    pub offset: Option<Duration>,
+}
+
+/// A number of cycles, or a time such as "2.5 us", which needs `clock_mhz`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write a whole number of cycles, or a time such as \"2.5 us\"")]
+pub enum Duration {
+    Cycles(u64),
+    Time(String),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write a whole number of flits, or a size such as \"16 bytes\"")]
+pub enum FlowSize {
+    Flits(u32),
+    Text(String),
+}

@@ -1,82 +1,111 @@
-//! Switched control networks (KUS): `m` active units reach each other and `m^2 - m` passive ones
-//! through `2m - 1` switches of `m` x `m` ports.
+//! Switched control networks (KUS): a few active units reach each other and many passive ones
+//! through small switches, multiplexers and demultiplexers. See `docs/kus.md`.
 //!
-//! Unit `row * m + column` is active if `row` is 0. Up switch `c` takes every active unit and
-//! serves column `c`. Down switch `g` takes row `g` and serves the active units.
+//! Units and switches are numbered from 1, as in the paper. A unit's endpoint id is one less.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+mod conflicts;
+mod cost;
+pub mod design;
+mod forms;
+mod incidence;
+mod options;
+pub mod placement;
+mod redundancy;
+mod singer;
+pub mod sizing;
+mod tiers;
+mod wiring;
 
-use super::{Family, Role, Topology};
-use crate::error::within;
+pub use conflicts::{Conflict, conflicts};
+pub use cost::Cost;
+pub use incidence::{Peer, SwitchRow, incidence};
+pub use options::{Form, KusOptions};
+pub use redundancy::{PairClass, Redundancy, redundancy};
+pub(crate) use wiring::trim;
+
+use super::{Family, Terminal, Topology};
 use crate::spec::{Spec, read_section};
-use crate::{EndpointId, NodeId, Result, limits};
+use crate::{EndpointId, NodeId, Result};
+use design::Design;
 
 #[derive(Clone, Debug)]
 pub struct Kus {
+    pub form: Form,
     /// Ports of each switch.
     pub m: u32,
-    /// For each node, the header field that names its output port. Multiplexers read none.
-    pub reads: Vec<Option<Digit>>,
+    /// The names of the header's fields. Each holds a port number.
+    pub fields: Vec<String>,
+    /// For each node.
+    pub stages: Vec<Stage>,
+    addresses: Addresses,
 }
 
-/// A field of a unit's address.
+/// How a node routes, and what it costs.
+#[derive(Clone, Debug)]
+pub struct Stage {
+    /// The index of the header field that names the output port. Multiplexers read none.
+    pub reads: Option<usize>,
+    /// Where each port leads. Ports keep their numbers when others are left unwired.
+    pub exits: Vec<Option<Part>>,
+    /// The cost of the whole part, however many of its ports are wired.
+    pub crosspoints: u32,
+}
+
+/// A node or an endpoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Digit {
-    Column,
-    Row,
+pub enum Part {
+    Node(NodeId),
+    Endpoint(EndpointId),
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct KusOptions {
-    /// Ports of each switch.
-    m: u32,
-    #[serde(default, rename = "form")]
-    _form: Form,
+impl From<Terminal> for Part {
+    fn from(terminal: Terminal) -> Self {
+        match terminal {
+            Terminal::Port(node, _) => Self::Node(node),
+            Terminal::Endpoint(endpoint) => Self::Endpoint(endpoint),
+        }
+    }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum Form {
-    #[default]
-    Reduced,
+#[derive(Clone, Debug)]
+enum Addresses {
+    /// Every source writes the same header for a destination.
+    Absolute(Vec<Vec<u32>>),
+    /// The header depends on the difference between the points that the two endpoints hold.
+    Relative { design: Design, points: Vec<u32> },
+}
+
+impl Kus {
+    pub fn of(topology: &Topology) -> Option<&Self> {
+        match &topology.family {
+            Family::Kus(kus) => Some(kus),
+            _ => None,
+        }
+    }
+
+    /// The first fields of the header from `source` to `destination`. The others are zero.
+    pub fn header(&self, source: EndpointId, destination: EndpointId) -> &[u32] {
+        match &self.addresses {
+            Addresses::Absolute(headers) => &headers[destination.index()],
+            Addresses::Relative { design, points } => {
+                design.ports(points[source.index()], points[destination.index()])
+            }
+        }
+    }
+
+    /// The block design that the network is built from, in the design form.
+    pub fn design(&self) -> Option<&Design> {
+        match &self.addresses {
+            Addresses::Absolute(_) => None,
+            Addresses::Relative { design, .. } => Some(design),
+        }
+    }
 }
 
 pub(super) fn build(spec: &Spec) -> Result<Topology> {
-    let KusOptions { m, .. } = read_section("topology", &spec.topology.options)?;
-    within("topology.m", m, 2..=limits::PORTS)?;
-    let mut topology = Topology::new(Family::Crossbar);
-    let mut reads = Vec::new();
-    let mut stage = |prefix: &str, numbers: std::ops::RangeInclusive<u32>, role, digit| {
-        let add = |number| {
-            reads.push(digit);
-            topology.add_node(format!("{prefix}{number}"), role)
-        };
-        numbers.map(add).collect::<Vec<NodeId>>()
-    };
-    let up = stage("sw", 1..=m, Role::Switch, Some(Digit::Row));
-    let down = stage("sw", m + 1..=2 * m - 1, Role::Switch, Some(Digit::Column));
-    let demux = stage("demux", 0..=m - 1, Role::Demultiplexer, Some(Digit::Column));
-    let mux = stage("mux", 0..=m - 1, Role::Multiplexer, None);
-    let units: Vec<EndpointId> = (0..m * m).map(|_| topology.add_endpoint()).collect();
-    let (actives, passives) = units.split_at(m as usize);
-    for (column, &active) in actives.iter().enumerate() {
-        topology.inject(active, demux[column]);
-        for &switch in &up {
-            topology.connect(demux[column], switch);
-        }
-        topology.connect(up[column], mux[column]);
-        topology.eject(mux[column], active);
+    let options: KusOptions = read_section("topology", &spec.topology.options)?;
+    match options.m {
+        Some(m) => forms::build(&options, m),
+        None => sizing::choose(spec, &options),
     }
-    for (row, &switch) in passives.chunks(m as usize).zip(&down) {
-        for (column, &passive) in row.iter().enumerate() {
-            topology.endpoints[passive.index()].passive = true;
-            topology.eject(up[column], passive);
-            topology.inject(passive, switch);
-            topology.connect(switch, mux[column]);
-        }
-    }
-    topology.family = Family::Kus(Kus { m, reads });
-    Ok(topology)
 }

@@ -1,0 +1,102 @@
+//! Times and sizes as people write them, in cycles and flits.
+
+use std::ops::RangeInclusive;
+
+use crate::spec::{Duration, FlowSize, Spec};
+use crate::{Error, Result, limits};
+
+/// Which way a time that is no whole number of cycles goes: always the safe one.
+#[derive(Clone, Copy)]
+pub(crate) enum Round {
+    Down,
+    Up,
+}
+
+/// The microseconds in each unit.
+const TIMES: [(&str, f64); 6] =
+    [("ns", 1e-3), ("us", 1.0), ("µs", 1.0), ("μs", 1.0), ("ms", 1e3), ("s", 1e6)];
+
+impl Duration {
+    /// The cycles in the duration found at `key`, which must lie in `range`.
+    pub(crate) fn cycles(
+        &self,
+        spec: &Spec,
+        key: &str,
+        round: Round,
+        range: RangeInclusive<u64>,
+    ) -> Result<u64> {
+        let cycles = match self {
+            Self::Cycles(cycles) => *cycles,
+            Self::Time(text) => {
+                let exact = exact_cycles(spec, key, text)?;
+                // "0.3 us" at 10 MHz is 3 cycles, whatever the last bit of the product says.
+                let is_whole = (exact - exact.round()).abs() <= exact * 1e-14;
+                match round {
+                    _ if is_whole => exact.round() as u64,
+                    Round::Down => exact.floor() as u64,
+                    Round::Up => exact.ceil() as u64,
+                }
+            }
+        };
+        in_range(key, cycles, "cycles", range)
+    }
+}
+
+fn exact_cycles(spec: &Spec, key: &str, text: &str) -> Result<f64> {
+    let example = "a number of cycles, or a time in ns, us, ms or s, such as \"2.5 us\"";
+    let (number, unit) = split(text).ok_or_else(|| unreadable(key, text, example))?;
+    if matches!(unit, "" | "cycle" | "cycles") {
+        return Ok(number);
+    }
+    let known = TIMES.iter().find(|(name, _)| *name == unit);
+    let (_, microseconds) = known.ok_or_else(|| unreadable(key, text, example))?;
+    let clock = spec.clock_mhz.ok_or_else(|| {
+        Error::at(key, format!("{text:?} is a time, and the file has no clock rate"))
+            .help("add `clock_mhz = 100` at the top of the file, or write a number of cycles")
+    })?;
+    Ok(number * microseconds * clock)
+}
+
+impl FlowSize {
+    pub(crate) fn flits(&self, key: &str, data_bits: u32) -> Result<u32> {
+        let flits = match self {
+            Self::Flits(flits) => u64::from(*flits),
+            Self::Text(text) => {
+                let bits = match split(text) {
+                    Some((flits, "" | "flit" | "flits")) => flits * f64::from(data_bits),
+                    Some((bytes, "B" | "byte" | "bytes")) => bytes * 8.0,
+                    Some((bits, "bit" | "bits")) => bits,
+                    _ => {
+                        let example = "a number of flits, bytes or bits, such as \"16 bytes\"";
+                        return Err(unreadable(key, text, example));
+                    }
+                };
+                (bits / f64::from(data_bits)).ceil() as u64
+            }
+        };
+        Ok(in_range(key, flits, "flits", 1..=limits::PACKET_FLITS.into())? as u32)
+    }
+}
+
+/// A number that is not negative, and the word after it.
+fn split(text: &str) -> Option<(f64, &str)> {
+    let text = text.trim();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let value: f64 = number.trim_end().parse().ok()?;
+    (value >= 0.0).then_some((value, &text[number.len()..]))
+}
+
+fn unreadable(key: &str, text: &str, example: &str) -> Error {
+    Error::at(key, format!("cannot read {text:?}")).help(format!("write {example}"))
+}
+
+fn in_range(key: &str, value: u64, unit: &str, range: RangeInclusive<u64>) -> Result<u64> {
+    let name = key.rsplit('.').next().unwrap_or(key);
+    range.contains(&value).then_some(value).ok_or_else(|| {
+        Error::at(key, format!("`{name}` cannot be {value} {unit}")).help(format!(
+            "use from {} to {} {unit}",
+            range.start(),
+            range.end()
+        ))
+    })
+}
