@@ -130,6 +130,15 @@ impl Sheet {
         number.ok_or_else(|| self.error(format!("`{column}` is `{text}`, which is not a number")))
     }
 
+    /// Yes or no, in any of the usual words. An empty cell is a no.
+    pub fn flag(&self, column: &str) -> Result<bool> {
+        match self.cell(column).unwrap_or("no").to_lowercase().as_str() {
+            "true" | "yes" | "y" | "x" | "1" | "1.0" => Ok(true),
+            "false" | "no" | "n" | "-" | "0" | "0.0" => Ok(false),
+            text => Err(self.error(format!("`{column}` is `{text}`")).help("write true or false")),
+        }
+    }
+
     /// A whole number, 0 or more. Spreadsheets write those as `3.0` too.
     pub fn whole(&self, column: &str) -> Result<u64> {
         let text = self.text(column)?;

@@ -126,6 +126,7 @@ pub(crate) fn compile(
         ordered,
         vcs,
         layout,
+        table_bits: routing.table_bits(),
         failover: routing.failover(),
         views: by_class.views.into_vec(),
         tables: tables.into_vec(),

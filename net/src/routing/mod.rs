@@ -8,9 +8,11 @@ mod relation;
 mod routes;
 mod view;
 
+pub use algorithms::table::write as csv;
 pub use algorithms::{Algorithms, Context};
 pub(crate) use compile::compile;
 pub use header::{Field, Layout};
+pub(crate) use relation::same_headers;
 pub use relation::{Arrival, Choices, Failover, Hop, Rewrite, Routing};
 pub use routes::{Candidate, Decision, DecisionId, Routes};
 pub use view::{Term, View};

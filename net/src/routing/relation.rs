@@ -69,12 +69,52 @@ pub trait Routing {
         true
     }
 
+    /// The bits that all routers together store, if the scheme is known by such a figure.
+    fn table_bits(&self) -> Option<u64> {
+        None
+    }
+
     /// How attractive a free channel is with `credits` of its `depth` slots free. Among channels of
     /// one rank a packet takes the most attractive. `routing.selection` overrides it.
     fn preference(&self, credits: u32, _depth: u32) -> u32 {
         credits
     }
 }
+
+/// The methods of [`Routing`] that a wrapper hands on to the relation in its field `$inner`.
+macro_rules! same_headers {
+    ($inner:ident) => {
+        fn layout(&self) -> &$crate::routing::Layout {
+            self.$inner.layout()
+        }
+
+        fn here(&self, node: $crate::NodeId) -> u32 {
+            self.$inner.here(node)
+        }
+
+        fn header(
+            &self,
+            net: &$crate::Topology,
+            source: $crate::EndpointId,
+            to: $crate::EndpointId,
+        ) -> Option<u32> {
+            self.$inner.header(net, source, to)
+        }
+
+        fn book(&self, source: $crate::EndpointId) -> u32 {
+            self.$inner.book(source)
+        }
+
+        fn names_endpoints(&self) -> bool {
+            self.$inner.names_endpoints()
+        }
+
+        fn is_minimal(&self) -> bool {
+            self.$inner.is_minimal()
+        }
+    };
+}
+pub(crate) use same_headers;
 
 /// Redundant paths between the endpoints that are not passive. A source writes the number of a
 /// working path in `field`: the one in its address book if that works, else the next that does.
@@ -97,9 +137,10 @@ pub struct Arrival<'a> {
 }
 
 impl Arrival<'_> {
-    /// The direction in which the packet was travelling, in a grid.
+    /// The direction in which the packet was travelling, in a grid. A packet without a class starts
+    /// afresh here, and has none.
     pub fn travelling(&self) -> Option<Heading> {
-        self.topology.link(self.link).heading
+        self.class.and(self.topology.link(self.link).heading)
     }
 
     /// The link that leaves this node in the direction `heading`.

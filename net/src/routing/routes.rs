@@ -40,6 +40,8 @@ pub struct Routes {
     /// The class of each of those.
     pub class_of_vc: Vec<u32>,
     pub layout: Layout,
+    /// The bits that all routers together store, if the algorithm states them.
+    pub table_bits: Option<u64>,
     pub failover: Option<Failover>,
     pub views: Vec<View>,
     pub tables: Vec<Vec<DecisionId>>,

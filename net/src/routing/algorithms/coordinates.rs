@@ -12,7 +12,9 @@ pub trait GridRule {
     /// `directions` tell which way the destination lies in each dimension. By default a rule
     /// knows them all.
     fn view(&self, directions: Vec<Term>) -> View {
-        View::of(directions)
+        // One bit has fewer values than a comparison: it keeps a hypercube's tables small.
+        let least = |term: Term| if term.field.radix > 2 { term } else { Term::value(term.field) };
+        View::of(directions.into_iter().map(least))
     }
 
     fn classes(&self) -> u32 {

@@ -47,7 +47,7 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
         DimensionOrder::OneClass
     } else if context.is_wrapped() {
         DimensionOrder::BeforeDateline
-    } else if context.spec.router.vcs == Some(1) {
+    } else if context.vcs() == Some(1) {
         // The user has ruled datelines out. `check` shows the deadlock.
         DimensionOrder::OneClass
     } else {

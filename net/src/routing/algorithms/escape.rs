@@ -1,42 +1,41 @@
-//! `escape` (Duato): any minimal hop on the adaptive class, with the topology's safe algorithm on
-//! the classes below it to fall back on.
+//! `escape` (Duato): any minimal hop on the adaptive class, with a safe algorithm on the classes
+//! below it to fall back on.
 
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Context, default_for};
-use crate::routing::{Arrival, Choices, Layout, Routing, View};
-use crate::{LinkId, NodeId, Result};
+use super::{Context, default_for, minimal};
+use crate::routing::{Arrival, Choices, Routing, Term, View, same_headers};
+use crate::topology::Family;
+use crate::{Error, LinkId, NodeId, Result, Topology};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct EscapeOptions {
-    /// Whether a packet that has taken an escape channel stays on them. Default: false.
-    #[serde(default)]
-    sticky: bool,
+    /// The algorithm of the escape channels. Default: "xy" on a grid, "up-down" on a graph.
+    over: Option<String>,
+    /// Whether a packet that has taken an escape channel stays on them. Default: false over "xy",
+    /// where it is safe to leave them, and otherwise true.
+    sticky: Option<bool>,
 }
 
 struct Escape {
     safe: Box<dyn Routing>,
     adaptive: Box<dyn Routing>,
+    /// The adaptive relation's header for each of the safe one's, if the two differ.
+    translation: Option<FxHashMap<u32, u32>>,
     sticky: bool,
 }
 
 impl Routing for Escape {
-    fn layout(&self) -> &Layout {
-        self.safe.layout()
-    }
-
-    fn here(&self, node: NodeId) -> u32 {
-        self.safe.here(node)
-    }
+    same_headers!(safe);
 
     fn view(&self, node: NodeId) -> View {
-        self.safe.view(node).merged(&self.adaptive.view(node))
-    }
-
-    fn is_minimal(&self) -> bool {
-        self.safe.is_minimal()
+        match self.translation {
+            None => self.safe.view(node).merged(&self.adaptive.view(node)),
+            Some(_) => View::of(self.layout().fields.iter().map(|(_, field)| Term::value(*field))),
+        }
     }
 
     fn classes(&self) -> u32 {
@@ -53,8 +52,12 @@ impl Routing for Escape {
 
     fn route(&self, at: &Arrival, choices: &mut Choices) {
         let escape_class = at.class.filter(|&class| class < self.safe.classes());
-        if !(self.sticky && escape_class.is_some()) {
-            self.adaptive.route(&Arrival { class: None, ..*at }, choices);
+        let translate = |headers: &FxHashMap<u32, u32>| headers.get(&at.header).copied();
+        let header = self.translation.as_ref().map_or(Some(at.header), translate);
+        if let Some(header) = header.filter(|_| !(self.sticky && escape_class.is_some())) {
+            self.adaptive.route(&Arrival { class: None, header, ..*at }, choices);
+            // Delivery is left to the safe relation.
+            choices.hops.retain(|hop| at.topology.link(hop.link).nodes().is_some());
             choices.hops.iter_mut().for_each(|hop| hop.class = self.safe.classes());
         }
         let adaptive_hops = choices.hops.len();
@@ -63,9 +66,35 @@ impl Routing for Escape {
     }
 }
 
+/// Pairs each header that `safe` writes with the id of its destination.
+fn destinations(topology: &Topology, safe: &dyn Routing) -> FxHashMap<u32, u32> {
+    let sources: FxHashMap<_, _> = topology.endpoint_ids().map(|id| (safe.book(id), id)).collect();
+    let pairs =
+        topology.endpoint_ids().flat_map(|to| sources.values().map(move |&from| (from, to)));
+    pairs.filter_map(|(from, to)| Some((safe.header(topology, from, to)?, to.0))).collect()
+}
+
 pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
-    let EscapeOptions { sticky } = context.options()?;
-    context.mesh()?;
-    let safe = context.inner(default_for(context.topology))?;
-    Ok(Box::new(Escape { safe, adaptive: context.inner("minimal")?, sticky }))
+    let EscapeOptions { over, sticky } = context.options()?;
+    let topology = context.topology;
+    let over = over.as_deref().unwrap_or(match topology.family {
+        Family::Graph => "up-down",
+        Family::Grid(_) => default_for(topology),
+        _ => return Err(context.unsuited("routers with a choice of paths")),
+    });
+    if over == context.name {
+        return Err(Error::at("routing.over", "`escape` cannot fall back on itself")
+            .help("name an algorithm that is safe alone, such as `up-down`"));
+    }
+    let safe = context.inner(over).map_err(|error| match error.key.as_str() {
+        "routing.algorithm" => Error { key: "routing.over".to_owned(), ..error },
+        _ => error,
+    })?;
+    let sticky = sticky.unwrap_or(!matches!(over, "xy" | "e-cube"));
+    let on_grid = topology.grid().map(|_| context.inner("minimal")).transpose()?;
+    let (adaptive, translation) = match on_grid {
+        Some(minimal) if minimal.layout().fields == safe.layout().fields => (minimal, None),
+        _ => (minimal::by_destination(topology)?, Some(destinations(topology, safe.as_ref()))),
+    };
+    Ok(Box::new(Escape { safe, adaptive, translation, sticky }))
 }

@@ -2,18 +2,59 @@
 
 use super::Context;
 use super::coordinates::{GridArrival, GridRule, on_grid};
-use crate::Result;
-use crate::routing::{Choices, Routing};
+use super::next_hops::{GraphRule, check_table_size, on_graph};
+use crate::ids::ones;
+use crate::routing::{Arrival, Choices, Routing};
+use crate::{EndpointId, LinkId, NodeId, Result, Topology};
 
-struct Minimal;
+struct OnGrid;
 
-impl GridRule for Minimal {
+impl GridRule for OnGrid {
     fn route(&self, at: &GridArrival, choices: &mut Choices) {
         at.productive().for_each(|heading| at.offer(choices, heading, 0));
     }
 }
 
+/// For each destination and node, a mask of the ports that lead closer.
+struct OnGraph(Vec<Vec<u64>>);
+
+impl GraphRule for OnGraph {
+    fn route(&self, at: &Arrival, destination: EndpointId, choices: &mut Choices) {
+        for port in ones(self.0[destination.index()][at.node.index()]) {
+            choices.offer(at.topology.node(at.node).outputs[port as usize], 0);
+        }
+    }
+
+    fn classes(&self) -> u32 {
+        1
+    }
+
+    fn accepts(&self, node: NodeId, destination: EndpointId) -> bool {
+        self.0[destination.index()][node.index()] != 0
+    }
+}
+
+fn closer_ports(topology: &Topology, destination: EndpointId) -> Vec<u64> {
+    let bit = |link: LinkId| topology.link(link).from.port().map_or(0, |port| 1 << port);
+    let Some(exit) = topology.exit(destination) else { return vec![0; topology.nodes.len()] };
+    let distances = topology.distances_to(exit);
+    let closer = |node| topology.closer(node, &distances).map(|(link, _)| bit(link)).sum();
+    let mut ports: Vec<u64> = topology.node_ids().map(closer).collect();
+    ports[exit.index()] = topology.endpoint(destination).ejection.map_or(0, bit);
+    ports
+}
+
+/// The relation with the destination's id for a header, which suits any topology.
+pub(super) fn by_destination(topology: &Topology) -> Result<Box<dyn Routing>> {
+    check_table_size(topology)?;
+    let ports = topology.endpoint_ids().map(|destination| closer_ports(topology, destination));
+    on_graph(topology, OnGraph(ports.collect()))
+}
+
 pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
-    on_grid(context, Minimal)
+    match context.topology.grid() {
+        Some(_) => on_grid(context, OnGrid),
+        None => by_destination(context.topology),
+    }
 }

@@ -2,15 +2,25 @@
 
 pub mod coordinates;
 mod dimension_order;
+mod dimension_reversal;
+mod double_y;
 mod escape;
+mod extended_e_cube;
+mod high_low;
+mod hop_classes;
+pub mod interval;
 mod layers;
 mod minimal;
 mod next_hops;
 mod odd_even;
+mod origin_based;
+mod planar_adaptive;
 mod self_routing;
 mod shortest;
+pub(super) mod table;
 mod turn_model;
 mod up_down;
+mod xy_yx;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -36,6 +46,19 @@ const BUILT_IN: &[(&str, Factory)] = &[
     ("odd-even", odd_even::build),
     ("minimal", minimal::build),
     ("escape", escape::build),
+    ("xy-yx", xy_yx::build),
+    ("double-y", double_y::build),
+    ("hop-count", hop_classes::hop_count),
+    ("negative-hop", hop_classes::negative_hop),
+    ("dimension-reversal", dimension_reversal::build),
+    ("planar-adaptive", planar_adaptive::build),
+    ("origin-based", origin_based::build),
+    ("high-low", high_low::build),
+    ("e-cube", dimension_order::build),
+    ("extended-e-cube", extended_e_cube::build),
+    ("p-cube", turn_model::p_cube),
+    ("interval", interval::build),
+    ("table", table::build),
     ("shortest", shortest::build),
     ("up-down", up_down::build),
     ("self-routing", self_routing::build),
@@ -70,6 +93,9 @@ impl Algorithms {
             Context { spec, topology: net, name, options, algorithms: self, wrapped: false };
         if spec.routing.algorithm.is_some() || !matches!(net.family, Family::Graph) {
             return Ok((name.to_owned(), context.build()?));
+        }
+        if next_hops::check_table_size(net).is_err() {
+            return Ok(("interval".to_owned(), Context { name: "interval", ..context }.build()?));
         }
         // Shortest paths, unless they cost too many virtual channels.
         let shortest = context.build()?;
@@ -120,6 +146,11 @@ impl<'a> Context<'a> {
         self.wrapped
     }
 
+    /// The virtual channels that the user has given, if they are all this algorithm's.
+    pub fn vcs(&self) -> Option<u32> {
+        self.spec.router.vcs.filter(|_| !self.wrapped)
+    }
+
     /// Reads the algorithm's own keys of `[routing]`. `T` should deny unknown fields.
     pub fn options<T: DeserializeOwned>(&self) -> Result<T> {
         read_section("routing", self.options).map_err(|error| {
@@ -153,6 +184,11 @@ impl<'a> Context<'a> {
 
     pub fn mesh(&self) -> Result<&'a Grid> {
         self.topology.grid().filter(|grid| !grid.wraps).ok_or_else(|| self.unsuited("a mesh"))
+    }
+
+    pub fn hypercube(&self) -> Result<&'a Grid> {
+        let cube = self.topology.grid().filter(|grid| grid.size.iter().all(|&side| side == 2));
+        cube.ok_or_else(|| self.unsuited("a hypercube"))
     }
 
     /// A mesh of two dimensions, or a line.

@@ -73,6 +73,10 @@ pub(super) trait GraphRule {
     fn is_escape(&self, _link: LinkId, _class: u32) -> bool {
         true
     }
+
+    fn last_class_takes_spare_vcs(&self) -> bool {
+        false
+    }
 }
 
 struct OnGraph<R> {
@@ -126,6 +130,10 @@ impl<R: GraphRule> Routing for OnGraph<R> {
 
     fn is_escape(&self, link: LinkId, class: u32) -> bool {
         self.rule.is_escape(link, class)
+    }
+
+    fn last_class_takes_spare_vcs(&self) -> bool {
+        self.rule.last_class_takes_spare_vcs()
     }
 
     fn route(&self, at: &Arrival, choices: &mut Choices) {

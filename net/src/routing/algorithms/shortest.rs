@@ -93,7 +93,7 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
         }
         attempts.iter_mut().for_each(|each| each.grow(topology, &distances, &nodes, &corner));
     }
-    let given = context.spec.router.vcs.filter(|_| !context.is_wrapped()).unwrap_or(1);
+    let given = context.vcs().unwrap_or(1);
     let layered = attempts.into_iter().map(|Attempt { mut steps, open, balance, .. }| {
         let classes = layers::assign(topology, &mut steps, open);
         ((classes.max(given), balance.busiest(), classes), NextHops { steps, classes })

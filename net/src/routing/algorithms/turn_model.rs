@@ -50,6 +50,12 @@ pub(super) fn positive_first(context: &Context) -> Result<Box<dyn Routing>> {
     on_grid(context, TurnModel(|from: Heading, to: Heading| !from.positive && to.positive))
 }
 
+/// Sets bits in any order, then clears bits in any order.
+pub(super) fn p_cube(context: &Context) -> Result<Box<dyn Routing>> {
+    context.hypercube()?;
+    positive_first(context)
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct TurnModelOptions {

@@ -1,15 +1,20 @@
 //! Any directed graph, written in the network file or read from another.
 
+mod anynet;
+mod attributes;
+mod dot;
+mod dot_tokens;
+mod graphml;
 mod sketch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Reference, Topology};
 use crate::error::within;
-use crate::spec::{Spec, read_section};
+use crate::spec::{Spec, read_section, read_text};
 use crate::{Error, Result, limits};
 use sketch::{Edge, Sketch};
 
@@ -62,6 +67,10 @@ pub(super) fn build(spec: &Spec) -> Result<Topology> {
     }
     sketch.keep_order = options.routers.is_some();
     let listed = sketch.routers.len();
+    if let Some(file) = &options.file {
+        let read = read_file(&spec.folder.join(file), &mut sketch);
+        read.map_err(|error| Error { key: "topology.file".to_owned(), ..error })?;
+    }
     for (list, links, two_way) in [("links", options.links, true), ("arcs", options.arcs, false)] {
         for (index, link) in links.into_iter().enumerate() {
             let key = format!("topology.{list}.{index}");
@@ -96,4 +105,23 @@ pub(super) fn build(spec: &Spec) -> Result<Topology> {
         sketch.endpoints = Some(routers.collect::<Result<Vec<_>>>()?.concat());
     }
     sketch.into_topology(each)
+}
+
+/// Tells the format by the first word, because anynet files have no extension of their own.
+fn read_file(path: &Path, sketch: &mut Sketch) -> Result<()> {
+    let text = read_text(path)?;
+    let first = text.lines().flat_map(anynet::words).next().unwrap_or_default().to_lowercase();
+    let read = match first.as_str() {
+        "router" | "node" => anynet::read,
+        word if word.starts_with('<') => graphml::read,
+        _ => dot::read,
+    };
+    read(&text, sketch).map_err(|error| Error {
+        message: format!("{}: {}", path.display(), error.message),
+        ..error
+    })
+}
+
+fn on_line(line: usize, error: Error) -> Error {
+    Error { message: format!("line {line}: {}", error.message), ..error }
 }

@@ -23,6 +23,8 @@ pub(super) struct Sketch {
 
 #[derive(Default)]
 pub(super) struct Router {
+    /// A better name than the one that links know it by.
+    pub label: Option<String>,
     pub endpoints: Option<u32>,
     pub place: Option<Place>,
 }
@@ -109,6 +111,7 @@ impl Sketch {
         let (mut ids, mut taken) = (vec![NodeId(0); order.len()], FxHashSet::default());
         for index in order {
             let (name, router) = self.routers.get_index(index).expect("the index is a router's");
+            let name = router.label.as_ref().unwrap_or(name);
             ids[index] = topology.add_node(identifier(name, &mut taken), Role::Router);
             topology.nodes[ids[index].index()].place = router.place;
         }
