@@ -10,21 +10,27 @@ use super::pins::{Pins, Stream, Values};
 
 type Check = Result<(), String>;
 
+/// Flagged packets of one pair that are remembered. Buffers hold far fewer.
+const CUT_PACKETS_KEPT: usize = 4096;
+
+/// The packets of one source for one destination, as the words of their beats.
 #[derive(Default)]
-struct Sent {
-    words: Vec<u64>,
-    beats: u32,
-    ended: bool,
-    /// Whether the source flagged it. It may then arrive cut short, or not at all.
-    flagged: bool,
-    /// Whether its arrival, cut short, was seen before its end.
-    arrived: bool,
+struct Pair {
+    /// Those that must arrive whole.
+    whole: VecDeque<Vec<u64>>,
+    /// Those that the source flagged. With narrow data a fragment may fit several, so an arrival
+    /// removes none of them, and is counted.
+    cut: VecDeque<Vec<u64>>,
+    flagged: u64,
+    fragments: u64,
 }
 
 #[derive(Clone, Default)]
 struct Sending {
     /// The destination of the packet under way, or of the one that ended in the last cycle.
     destination: Option<EndpointId>,
+    words: Vec<u64>,
+    beats: u32,
     just_ended: bool,
 }
 
@@ -34,7 +40,7 @@ struct Receiving {
     words: Vec<u64>,
     /// The beat that was shown and not taken.
     stalled: Option<Vec<u64>>,
-    /// Packets that the guard says it has thrown away, and packets found missing.
+    /// Packets that the guard has thrown away or cut short, and packets found missing.
     discarded: u64,
     missing: u64,
 }
@@ -42,7 +48,7 @@ struct Receiving {
 pub struct Scoreboard<'a> {
     network: &'a Network,
     pins: &'a Pins,
-    pairs: FxHashMap<(EndpointId, EndpointId), VecDeque<Sent>>,
+    pairs: FxHashMap<(EndpointId, EndpointId), Pair>,
     sending: Vec<Sending>,
     receiving: Vec<Receiving>,
     /// Whether all redundant paths have been down at once since the reset.
@@ -102,57 +108,48 @@ impl<'a> Scoreboard<'a> {
 
     fn watch_source(&mut self, pins: &Stream, inputs: &Values, outputs: &Values) -> Check {
         let (source, flagged) = (pins.endpoint, pins.lost.is_some_and(|pin| outputs.is_set(pin)));
-        let state = &mut self.sending[source.index()];
-        if std::mem::take(&mut state.just_ended) {
-            let destination = state.destination.take().expect("a packet has just ended");
-            self.judge_end(source, destination, flagged)?;
+        if self.sending[source.index()].just_ended {
+            let packet = std::mem::take(&mut self.sending[source.index()]);
+            self.judge_end(source, packet, flagged)?;
         } else if flagged {
-            return Err(format!(
-                "{} flags a drop where no packet has ended",
-                self.network.topology.endpoint(source).name
-            ));
+            let name = &self.network.topology.endpoint(source).name;
+            return Err(format!("{name} flags a drop where no packet has ended"));
         }
         if inputs.is_set(pins.valid) && outputs.is_set(pins.ready) {
-            let state = &mut self.sending[source.index()];
-            let begins = state.destination.is_none();
-            let destination =
-                *state.destination.get_or_insert(EndpointId(inputs.get(pins.address) as u32));
-            let packets = self.pairs.entry((source, destination)).or_default();
-            packets.extend(begins.then(Sent::default));
-            let packet = packets.back_mut().expect("a packet under way is kept");
+            let packet = &mut self.sending[source.index()];
+            packet.destination.get_or_insert(EndpointId(inputs.get(pins.address) as u32));
             packet.words.extend(inputs.words_of(&pins.data));
             packet.beats += 1;
-            (packet.ended, state.just_ended) = (inputs.is_set(pins.last), inputs.is_set(pins.last));
+            packet.just_ended = inputs.is_set(pins.last);
         }
         Ok(())
     }
 
     /// Checks the `dropped` flag of the packet that ended in the last cycle.
-    fn judge_end(&mut self, source: EndpointId, destination: EndpointId, flagged: bool) -> Check {
+    fn judge_end(&mut self, source: EndpointId, packet: Sending, flagged: bool) -> Check {
         let (network, guard) = (self.network, self.network.guard(source));
-        let packets =
-            self.pairs.get_mut(&(source, destination)).expect("a packet under way is kept");
-        let packet = packets.back_mut().expect("a packet under way is kept");
+        let destination = packet.destination.expect("a packet has just ended");
         let refused = network.header(source, destination).is_none();
         let must_flag = refused || guard.max_packet_flits.is_some_and(|most| packet.beats > most);
-        let may_flag = must_flag
-            || guard.stall_cycles.is_some()
-            || self.was_cut_off && network.failover_field(source, destination).is_some();
-        packet.flagged = flagged;
-        if refused || packet.arrived {
-            packets.pop_back();
+        let cut_off =
+            self.was_cut_off && !refused && network.failover_field(source, destination).is_some();
+        if flagged != must_flag && !(flagged && (guard.stall_cycles.is_some() || cut_off)) {
+            let fate = if flagged {
+                "was dropped for no reason"
+            } else {
+                "cannot arrive whole, and was not flagged"
+            };
+            return Err(format!("a packet {} {fate}", self.pair_name(source, destination)));
         }
         self.dropped += u64::from(flagged);
-        match flagged {
-            true if !may_flag => {
-                Err(format!("a good packet {} was dropped", self.pair_name(source, destination)))
-            }
-            false if must_flag => Err(format!(
-                "a packet {} cannot arrive whole, and was not flagged",
-                self.pair_name(source, destination)
-            )),
-            _ => Ok(()),
+        if refused {
+            return Ok(());
         }
+        let pair = self.pairs.entry((source, destination)).or_default();
+        if flagged { &mut pair.cut } else { &mut pair.whole }.push_back(packet.words);
+        pair.cut.drain(..pair.cut.len().saturating_sub(CUT_PACKETS_KEPT));
+        pair.flagged += u64::from(flagged);
+        Ok(())
     }
 
     fn watch_sink(&mut self, pins: &Stream, inputs: &Values, outputs: &Values) -> Check {
@@ -202,55 +199,64 @@ impl<'a> Scoreboard<'a> {
         truncated: bool,
     ) -> Check {
         let (destination, guarded) = (sink.endpoint, sink.lost.is_some());
-        let packets = self.pairs.entry((source, destination)).or_default();
-        let fits = |sent: &Sent| {
-            let whole = sent.ended && !sent.flagged && sent.words == words;
-            let may_be_cut = guarded || sent.flagged || !sent.ended;
-            !sent.arrived
-                && if truncated { may_be_cut && sent.words.starts_with(words) } else { whole }
+        let pair = self.pairs.entry((source, destination)).or_default();
+        let receiving = &mut self.receiving[destination.index()];
+        let found = if truncated {
+            let sending = self
+                .sending
+                .get(source.index())
+                .filter(|open| open.destination == Some(destination));
+            let cut_at_sink = pair.whole.iter().filter(|_| guarded);
+            let mut sent = sending
+                .map(|open| &open.words)
+                .into_iter()
+                .chain(pair.cut.iter().rev())
+                .chain(cut_at_sink);
+            pair.fragments += 1;
+            receiving.discarded += u64::from(guarded);
+            sent.any(|sent| sent.starts_with(words))
+        } else if let Some(place) = pair.whole.iter().position(|sent| sent == words) {
+            pair.whole.remove(place);
+            let overtaken =
+                if self.network.routes.ordered { pair.whole.drain(..place).count() } else { 0 };
+            receiving.missing += overtaken as u64;
+            if overtaken > 0 && !guarded {
+                let pair = self.pair_name(source, destination);
+                return Err(format!("a packet {pair} overtook another, or that one is lost"));
+            }
+            true
+        } else {
+            false
         };
-        let Some(place) = packets.iter().position(fits) else {
-            return Err(format!(
+        if found {
+            Ok(())
+        } else {
+            Err(format!(
                 "a packet arrived {} that was not sent so",
                 self.pair_name(source, destination)
-            ));
-        };
-        packets[place].arrived = true;
-        if packets[place].ended
-            && !(self.sending[source.index()].destination == Some(destination)
-                && place + 1 == packets.len())
-        {
-            packets.remove(place);
+            ))
         }
-        // Narrow data can make a packet that was cut short fit the wrong one, so only whole ones count.
-        if self.network.routes.ordered && !truncated {
-            let overtaken = packets.drain(..place).filter(|sent| !sent.flagged).count() as u64;
-            self.receiving[destination.index()].missing += overtaken;
-            if overtaken > 0 && !guarded {
-                return Err(format!(
-                    "a packet {} overtook another, or that one is lost",
-                    self.pair_name(source, destination)
-                ));
-            }
-        }
-        Ok(())
     }
 
     /// Checks that nothing is left. `all_sent` says whether every source got rid of its packets.
-    pub fn finish(&mut self, all_sent: bool) -> Check {
+    pub fn finish(&self, all_sent: bool) -> Check {
         let mut pairs: Vec<_> = self.pairs.iter().collect();
-        pairs.sort_by_key(|(pair, _)| **pair);
-        for (&(source, destination), packets) in pairs {
-            let left = packets.iter().filter(|sent| !sent.flagged).count() as u64;
-            let Some(sink) = self.receiving.get_mut(destination.index()).filter(|_| left > 0)
-            else {
-                continue;
-            };
-            sink.missing += left;
-            if sink.missing > sink.discarded {
+        pairs.sort_by_key(|(ends, _)| **ends);
+        let mut missing: Vec<u64> = self.receiving.iter().map(|sink| sink.missing).collect();
+        for (&(source, destination), pair) in pairs {
+            let (name, sink) = (self.pair_name(source, destination), destination.index());
+            missing[sink] += pair.whole.len() as u64;
+            if missing[sink] > self.receiving[sink].discarded {
                 return Err(format!(
-                    "a packet {} never arrived: it is lost, or the network is deadlocked",
-                    self.pair_name(source, destination)
+                    "a packet {name} never arrived: it is lost, or the network is deadlocked"
+                ));
+            }
+            let exact = self.network.topology.endpoint(destination).guard.stall_cycles.is_none()
+                && !self.was_cut_off;
+            if exact && all_sent && pair.fragments != pair.flagged {
+                return Err(format!(
+                    "{} packets {name} were cut short, and {} such arrived",
+                    pair.flagged, pair.fragments
                 ));
             }
         }
