@@ -1,1 +1,9 @@
-//! Circuits round a network or one of its parts: synthesis harnesses and board self-tests.
+//! Circuits that stand without a network around them, or around one: a single node or buffer, the
+//! harness that synthesis measures in, and the self-test of a board.
+
+mod harness;
+mod node;
+mod wrapper;
+
+pub use harness::{Loop, harness};
+pub use node::{loops, node};
