@@ -1,0 +1,115 @@
+//! Grids of routers that each serve a block of a larger grid of endpoints.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::within;
+use crate::spec::{Spec, read_section};
+use crate::topology::{Family, Grid, Place, Role, Topology, check_size, grid};
+use crate::{Error, NodeId, Result, limits};
+
+const MOST_DIMENSIONS: usize = 8;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct MeshOptions {
+    /// Routers along each dimension, such as `[4, 4]`.
+    size: Vec<u32>,
+    /// Endpoints of one router along each dimension. Default: 2 in each.
+    concentration: Option<Vec<u32>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct FlattenedOptions {
+    /// Routers along each dimension, such as `[4, 4]`.
+    size: Vec<u32>,
+    /// Endpoints of one router along each dimension. Default: 2 in each.
+    concentration: Option<Vec<u32>>,
+    /// Extra registers on a link for each router that it passes over. Default: 0.
+    #[serde(default)]
+    stages_per_skip: u32,
+}
+
+struct Blocks {
+    routers: Grid,
+    endpoints: Grid,
+}
+
+impl Blocks {
+    fn new(size: Vec<u32>, concentration: Option<Vec<u32>>) -> Result<Self> {
+        if !(1..=MOST_DIMENSIONS).contains(&size.len()) {
+            let help = format!("give 1 to {MOST_DIMENSIONS} numbers, such as `size = [4, 4]`");
+            let message = format!("the size has {} dimensions", size.len());
+            return Err(Error::at("topology.size", message).help(help));
+        }
+        let block = concentration.unwrap_or(vec![2; size.len()]);
+        if block.len() != size.len() {
+            return Err(Error::at("topology.concentration", "this does not match `size`")
+                .help(format!("give {} numbers, one for each dimension", size.len())));
+        }
+        let side = |(&routers, &each)| {
+            Ok(within("topology.size", routers, 1..=limits::ROUTERS)?
+                * within("topology.concentration", each, 1..=limits::PORTS)?)
+        };
+        let sides: Vec<u32> = size.iter().zip(&block).map(side).collect::<Result<_>>()?;
+        let volume = |sides: &[u32]| sides.iter().map(|&n| n.into()).fold(1, u64::saturating_mul);
+        check_size("topology.size", volume(&size), volume(&sides))?;
+        let [routers, endpoints] = [size, sides].map(|size| Grid { size, wraps: false });
+        Ok(Self { routers, endpoints })
+    }
+
+    /// Endpoint ids count through the large grid, so that patterns keep their geometry.
+    fn attach(&self, topology: &mut Topology) {
+        let Self { routers, endpoints } = self;
+        for endpoint in (0..endpoints.size.iter().product()).map(NodeId) {
+            let digits = endpoints.coordinates(endpoint).enumerate().map(|(dimension, at)| {
+                at * routers.size[dimension] / endpoints.size[dimension] * routers.stride(dimension)
+            });
+            topology.attach_endpoint(NodeId(digits.sum()));
+        }
+    }
+}
+
+pub(super) fn mesh(spec: &Spec) -> Result<Topology> {
+    let options: MeshOptions = read_section("topology", &spec.topology.options)?;
+    let blocks = Blocks::new(options.size, options.concentration)?;
+    let mut topology = grid::build(blocks.routers.clone(), false, 0);
+    blocks.attach(&mut topology);
+    Ok(topology)
+}
+
+/// Each router is linked to every other of its row, in each dimension.
+pub(super) fn flattened_butterfly(spec: &Spec) -> Result<Topology> {
+    let options: FlattenedOptions = read_section("topology", &spec.topology.options)?;
+    let blocks = Blocks::new(options.size, options.concentration)?;
+    let grid = &blocks.routers;
+    let longest = grid.size.iter().copied().max().unwrap_or(1);
+    within("topology.size", longest, 1..=limits::PORTS)?;
+    let base = spec.router.link_stages.min(limits::LINK_STAGES);
+    let most = (limits::LINK_STAGES - base) / longest.saturating_sub(2).max(1);
+    let per_skip = within("topology.stages_per_skip", options.stages_per_skip, 0..=most)?;
+
+    let mut topology = Topology::new(Family::Graph);
+    for node in (0..grid.size.iter().product()).map(NodeId) {
+        let at: Vec<u32> = grid.coordinates(node).collect();
+        let name: Vec<String> = at.iter().map(u32::to_string).collect();
+        topology.add_node(format!("r{}", name.join("_")), Role::Router);
+        if let [x, y] = at[..] {
+            topology.nodes[node.index()].place = Some(Place::At(x.into(), y.into()));
+        }
+    }
+    // Dimension by dimension, so that the lowest port on a shortest path gives dimension order.
+    for dimension in 0..grid.dimensions() {
+        for node in topology.node_ids() {
+            let (at, stride) = (grid.coordinate(node, dimension), grid.stride(dimension));
+            for other in (0..grid.size[dimension]).filter(|&other| other != at) {
+                let extra = per_skip * (at.abs_diff(other) - 1);
+                let link = topology.connect(node, NodeId(node.0 - at * stride + other * stride));
+                link.stages = (extra > 0).then_some(base + extra);
+            }
+        }
+    }
+    blocks.attach(&mut topology);
+    Ok(topology)
+}
