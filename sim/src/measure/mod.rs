@@ -107,7 +107,7 @@ impl Run<'_> {
     fn at_load(&mut self, traffic: &mut Traffic, offer: Offer) -> Report {
         let spec = &self.network.spec;
         let zero_load = offer.bounds.zero_load_latency as u64;
-        let start = spec.run.warmup_cycles.unwrap_or(1000.max(10 * zero_load));
+        let start = offer.warmup_cycles(&spec.run);
         let (end, cycles) = (start + spec.run.cycles, spec.run.cycles as f64);
         self.window = start..end;
 

@@ -16,7 +16,7 @@ pub use request_reply::RequestReply;
 
 use std::path::PathBuf;
 
-use nocsmith_net::spec::{PacketSize, Pattern};
+use nocsmith_net::spec::{PacketSize, Pattern, RunSpec};
 use nocsmith_net::{EndpointId, Error, Network, Result};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::SplitMix64;
@@ -77,6 +77,11 @@ impl Offer {
     /// The traffic must not be a trace.
     pub fn new(network: &Network) -> Result<Self> {
         Ok(Self::with_requests(network)?.1)
+    }
+
+    /// The cycles before measuring starts.
+    pub fn warmup_cycles(&self, run: &RunSpec) -> u64 {
+        run.warmup_cycles.unwrap_or(1000.max(10 * self.bounds.zero_load_latency as u64))
     }
 
     fn with_requests(network: &Network) -> Result<(OpenLoop, Self)> {

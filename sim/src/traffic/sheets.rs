@@ -1,8 +1,8 @@
 //! Flow tables and timed traces, read from CSV.
 
 use nocsmith_net::sheet::Sheet;
+use nocsmith_net::topology::Directory;
 use nocsmith_net::{EndpointId, Error, Network, Result, limits};
-use rustc_hash::FxHashMap;
 
 use super::replay::{Record, Records};
 use super::{check_pair, file};
@@ -11,15 +11,13 @@ use super::{check_pair, file};
 struct Pairs<'a> {
     network: &'a Network,
     sheet: Sheet,
-    names: FxHashMap<&'a str, EndpointId>,
+    names: Directory<'a>,
 }
 
 impl<'a> Pairs<'a> {
     fn open(network: &'a Network, required: &[&str], optional: &[&str]) -> Result<Self> {
-        let topology = &network.topology;
-        let names = topology.endpoint_ids().map(|id| (topology.endpoint(id).name.as_str(), id));
         let sheet = Sheet::open(&file(network)?, required, optional)?;
-        Ok(Self { network, sheet, names: names.collect() })
+        Ok(Self { network, sheet, names: Directory::new(&network.topology) })
     }
 
     fn next(&mut self) -> Result<Option<(EndpointId, EndpointId)>> {
@@ -36,11 +34,11 @@ impl<'a> Pairs<'a> {
 
     fn endpoint(&self, column: &str) -> Result<EndpointId> {
         let text = self.sheet.text(column)?;
-        if let Some(&id) = self.names.get(text) {
-            return Ok(id);
-        }
-        let text = self.sheet.whole(column).map_or(text.to_owned(), |id| id.to_string());
-        self.network.topology.find_endpoint(&text).map_err(|error| self.in_row(error))
+        // Spreadsheets write the id 3 as `3.0`.
+        let found = self.names.endpoint(text).or_else(|error| {
+            self.names.endpoint(&self.sheet.whole(column).map_err(|_| error)?.to_string())
+        });
+        found.map_err(|error| self.in_row(error))
     }
 
     fn in_row(&self, error: Error) -> Error {

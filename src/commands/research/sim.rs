@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
-use nocsmith_sim::{Latency, Status, simulate};
+use nocsmith_sim::{Status, simulate, simulate_in_detail};
+use nocsmith_study::report::{of_run, words};
 
+use super::write_report;
 use crate::commands::{flows, forwarding};
 use crate::input::Session;
-use crate::output::{Outcome, Text, counted};
-
-const CHANNELS_SHOWN: usize = 8;
+use crate::output::{Outcome, Text};
 
 /// Simulate the network under its traffic, cycle by cycle
 #[derive(Args)]
@@ -16,6 +16,9 @@ const CHANNELS_SHOWN: usize = 8;
 pub struct Sim {
     /// The network file
     file: PathBuf,
+    /// Also write an HTML report, its plots as SVG and their data as CSV
+    #[arg(long, short = 'o', value_name = "DIR")]
+    report: Option<PathBuf>,
 }
 
 impl Sim {
@@ -23,50 +26,25 @@ impl Sim {
         let network = session.network(&self.file)?;
         for special in [flows::simulate, forwarding::simulate] {
             if let Some(outcome) = special(&network)? {
+                ensure!(
+                    self.report.is_none(),
+                    "`--report` shows [traffic], not [[flow]] or [[forward]] entries; leave it out"
+                );
                 return Ok(outcome);
             }
         }
-        let report = simulate(&network)?;
-        let mut text = Text::default();
-        let status = match report.status {
-            Status::Steady => "steady: the network keeps up with the load",
-            Status::Saturated => {
-                "saturated: the sources' queues keep growing, so latency has no value"
+        let (report, detail) = match self.report {
+            Some(_) => {
+                simulate_in_detail(&network).map(|(report, detail)| (report, Some(detail)))?
             }
-            Status::Deadlocked => "deadlocked: the flits in these channels can never move again",
+            None => (simulate(&network)?, None),
         };
-        text.row("status", status);
-        report
-            .deadlocked_channels
-            .iter()
-            .take(CHANNELS_SHOWN)
-            .for_each(|channel| text.more(channel));
-        if let Some(more @ 1..) = report.deadlocked_channels.len().checked_sub(CHANNELS_SHOWN) {
-            text.more(format!("and {more} more; `nocsmith check` shows why"));
+        let mut text = Text::default();
+        words::run(&network, &report).iter().for_each(|(label, value)| text.row(label, value));
+        if let Some((folder, detail)) = self.report.zip(detail) {
+            let settings = session.source(&self.file)?.table()?;
+            write_report(&folder, &of_run(&network, &settings, &report, &detail), &mut text)?;
         }
-        let (offered, accepted) = (report.offered_load, report.accepted_load);
-        text.row(
-            "load",
-            format!("{offered:.3} offered, {accepted:.3} accepted (flits per endpoint per cycle)"),
-        );
-        report.latency.iter().for_each(|latency| text.row("latency", describe(latency)));
-        report.round_trip.iter().for_each(|latency| text.row("round trip", describe(latency)));
-        report.mean_hops.iter().for_each(|hops| text.row("hops", format!("{hops:.2} on average")));
-        let bounds = &report.bounds;
-        let (zero_load, ideal) = (bounds.zero_load_latency, bounds.ideal_load);
-        let method = if bounds.sampled { " (from sampled routes)" } else { "" };
-        text.row(
-            "ideal",
-            format!("latency {zero_load:.1} at zero load; load at most {ideal:.3}{method}"),
-        );
-        text.row(
-            "simulated",
-            format!("{} cycles, {} measured", report.cycles, counted(report.packets, "packet")),
-        );
         Outcome::new(text, &report, report.status != Status::Deadlocked)
     }
-}
-
-fn describe(Latency { mean, p50, p99, max }: &Latency) -> String {
-    format!("mean {mean:.1}, median {p50}, 99th percentile {p99}, worst {max} (cycles)")
 }

@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use nocsmith_study::booksim::{Config, import};
+use nocsmith_study::report::words;
+use serde_json::json;
+
+use crate::input::Session;
+use crate::output::{Outcome, Text, counted, write_file};
+
+#[derive(Subcommand)]
+pub enum Import {
+    /// Read a BookSim 2 configuration, and list each setting that is not carried over
+    #[command(after_help = "Example: nocsmith import booksim mesh88_lat num_vcs=4 -o mesh.toml")]
+    Booksim {
+        /// Files and overrides, as BookSim takes them: the last one wins
+        #[arg(required = true, value_name = "CFG|KEY=VALUE")]
+        inputs: Vec<String>,
+        /// The network file to write [default: standard output]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+}
+
+impl Import {
+    pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        let Self::Booksim { inputs, output } = self;
+        let mut config = Config::default();
+        let target = output.as_ref().and_then(|path| path.canonicalize().ok());
+        for input in inputs.iter().chain(&session.overrides) {
+            let path = PathBuf::from(input);
+            if input.contains('=') && !path.is_file() {
+                config.set(input)?;
+            } else {
+                config.read(&path)?;
+                let overwrites = target.is_some() && path.canonicalize().ok() == target;
+                ensure!(!overwrites, "`-o` would overwrite {input}; name another file");
+            }
+        }
+        let imported = import(config)?;
+        let (topology, mut text) = (&imported.network.topology, Text::default());
+        if let Some(path) = &output {
+            write_file(path, imported.text.as_bytes())?;
+            let routers = counted(topology.nodes.len(), "router");
+            let endpoints = counted(topology.endpoints.len(), "endpoint");
+            text.row("wrote", path.display());
+            text.row(
+                "network",
+                format!("{routers}, {endpoints}; {}", words::router(&imported.network)),
+            );
+            text.row(
+                "not carried",
+                format!(
+                    "{}, also listed in the file:",
+                    counted(imported.omissions.len(), "setting")
+                ),
+            );
+            imported.omissions.iter().for_each(|omission| text.more(omission));
+        } else {
+            text.line(&imported.text);
+        }
+        let json = json!({
+            "file": output.map(|path| path.display().to_string()),
+            "routers": topology.nodes.len(),
+            "endpoints": topology.endpoints.len(),
+            "not_carried_over": imported.omissions,
+            "toml": imported.text,
+        });
+        Outcome::new(text, &json, true)
+    }
+}

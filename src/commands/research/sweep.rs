@@ -1,0 +1,133 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, value_parser};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use nocsmith_net::Error;
+use nocsmith_sim::Status;
+use nocsmith_study::report::{self, words};
+use nocsmith_study::sweep::{self, Curve, Plan, Shard, Store};
+use serde_json::json;
+
+use super::write_report;
+use crate::input::Session;
+use crate::output::{Outcome, Text, counted, write_file};
+
+/// Simulate many loads and designs, find saturation, and write a report with plots
+#[derive(Args)]
+#[command(after_help = "Example: nocsmith sweep mesh.toml --vary routing.algorithm=xy,escape\n\n\
+    Each run is saved as it finishes. Give the same command again to resume.")]
+pub struct Sweep {
+    /// The network file
+    file: PathBuf,
+    /// Compare the values of a key, such as router.vcs=1,2,4. Several give every combination
+    #[arg(long, value_name = "SECTION.KEY=V1,V2,...")]
+    vary: Vec<String>,
+    /// Offered loads, such as 0.1,0.2 or 0.05:0.4:0.05 [default: round steps up to the ideal bound]
+    #[arg(long, value_name = "LIST")]
+    loads: Option<String>,
+    /// Runs for each point, with seeds that count up from the file's
+    #[arg(long, value_name = "N", default_value_t = Plan::default().repeats, value_parser = value_parser!(u32).range(1..=10_000))]
+    seeds: u32,
+    /// Do not search for saturation
+    #[arg(long)]
+    no_search: bool,
+    /// Let each design keep its own default VCs, buffers and ordering
+    #[arg(long)]
+    own_defaults: bool,
+    /// The folder for the runs and the report [default: the file's name with "-sweep"]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Make only part K of N of the runs, and no report
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Take the runs from the folders of finished shards
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with = "shard")]
+    merge: Vec<PathBuf>,
+    /// Runs at a time [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Sweep {
+    pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from));
+        threads.build_global()?;
+        let source = session.source(&self.file)?;
+        let sweep = sweep::Sweep::new(&source, &self.plan()?, &session.algorithms)?;
+        let stem = self.file.file_stem().unwrap_or_default().display();
+        let folder = self.output.clone().unwrap_or_else(|| format!("{stem}-sweep").into());
+        let store = Store::open(&folder, &self.merge, save)?;
+
+        let shard = self.shard.unwrap_or(Shard::ALL);
+        let bar = ProgressBar::new(sweep.expected_runs(shard) as u64)
+            .with_style(ProgressStyle::with_template(
+                "{wide_bar} {pos} of about {len} runs, {eta} left",
+            )?)
+            .with_finish(ProgressFinish::AndClear);
+        let curves = sweep.run(&store, shard, &|| bar.inc(1))?;
+        drop(bar);
+
+        let points: Vec<_> = curves.iter().flat_map(|curve| &curve.points).collect();
+        let runs: usize = points.iter().map(|point| point.runs).sum();
+        let passed = points.iter().all(|point| point.status != Status::Deadlocked);
+        let mut text = Text::default();
+        if self.shard.is_none() {
+            curves.iter().for_each(|curve| describe(curve, &mut text));
+        }
+        if !sweep.equalised.is_empty() {
+            text.row("equal terms", format!("all designs have {}", sweep.equalised.join(", ")));
+        }
+        let earlier = runs.saturating_sub(store.simulated());
+        text.row(
+            "saved",
+            format!(
+                "{} in {}, {earlier} of them from before",
+                counted(runs, "run"),
+                folder.display()
+            ),
+        );
+        if self.shard.is_some() {
+            return Outcome::new(text, &json!({ "runs": runs }), passed);
+        }
+        let files = report::of_sweep(&sweep, &source.table()?, &curves)?;
+        write_report(&folder, &files, &mut text)?;
+        let json = json!({
+            "saturation_load": curves.iter().filter_map(|curve| curve.saturation_load).reduce(f64::max),
+            "designs": curves,
+            "equalised": sweep.equalised,
+            "seeds": sweep.seeds,
+            "runs": runs,
+            "points": points,
+            "files": files.iter().map(|(name, _)| name).collect::<Vec<_>>(),
+        });
+        Outcome::new(text, &json, passed)
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        let mut plan = Plan::default();
+        (plan.repeats, plan.search, plan.equalise) =
+            (self.seeds, !self.no_search, !self.own_defaults);
+        let loads = self.loads.iter().map(|loads| format!("traffic.load={loads}"));
+        self.vary.iter().cloned().chain(loads).try_for_each(|argument| plan.vary(&argument))?;
+        Ok(plan)
+    }
+}
+
+fn save(path: &Path, contents: &[u8]) -> nocsmith_net::Result<()> {
+    write_file(path, contents).map_err(|error| Error::new(format!("{error:#}")))
+}
+
+fn describe(curve: &Curve, text: &mut Text) {
+    text.row("design", &curve.design);
+    let heading = words::COLUMNS.map(str::to_owned).to_vec();
+    let rows: Vec<_> = [heading].into_iter().chain(curve.points.iter().map(words::point)).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    for row in &rows {
+        let cell = |(column, cell)| format!("{cell:0$}  ", width(column).unwrap_or(0));
+        text.line(format!("  {}", row.iter().enumerate().map(cell).collect::<String>()));
+    }
+    let ideal = words::ideal_load(&curve.bounds);
+    text.row("saturation", format!("{}; the ideal bound is {ideal}", curve.saturation()));
+    text.line("");
+}

@@ -1,0 +1,129 @@
+//! The files that show a run or a sweep: one HTML page that needs no other, its plots as SVG, and
+//! their data as CSV.
+
+mod page;
+mod plots;
+mod sheets;
+pub mod words;
+
+use nocsmith_net::draw::{Picture, heat};
+use nocsmith_net::{Network, Result};
+use nocsmith_sim::{Detail, Report, Status, simulate_in_detail};
+use rayon::prelude::*;
+
+use crate::significant;
+use crate::sweep::{Curve, Design, Sweep};
+use page::Page;
+
+pub const PAGE: &str = "report.html";
+/// A sweep's report looks into one run of each of its first designs.
+const MOST_DETAILED: usize = 12;
+/// That run is at this share of saturation, unless the file sets a load.
+const DETAILED_SHARE: f64 = 0.8;
+
+/// File names with their contents. The page comes last.
+pub type Files = Vec<(String, String)>;
+
+pub fn of_run(
+    network: &Network,
+    settings: &toml::Table,
+    report: &Report,
+    detail: &Detail,
+) -> Files {
+    let mut page = Page::new(&format!("Simulation of {}", network.spec.name));
+    add_run(&mut page, "", network, report, detail);
+    page.settings(settings);
+    page.finish()
+}
+
+/// `curves` are those of a whole sweep. This makes one more run of each design, in detail.
+pub fn of_sweep(sweep: &Sweep, settings: &toml::Table, curves: &[Curve]) -> Result<Files> {
+    let mut page = Page::new(&format!("Sweep of {}", sweep.designs[0].network.spec.name));
+    let seeds: Vec<String> = sweep.seeds.iter().map(u64::to_string).collect();
+    page.text(&format!(
+        "Loads are in flits per endpoint per cycle, latencies in cycles. Each point is the mean of \
+         the runs with seeds {}, and bars are 95% confidence intervals.",
+        seeds.join(", ")
+    ));
+    if !sweep.equalised.is_empty() {
+        page.text(&format!(
+            "To compare like with like, all designs have {}.",
+            sweep.equalised.join(", ")
+        ));
+    }
+    let summary = sweep.designs.iter().zip(curves).map(|(design, curve)| {
+        vec![
+            curve.design.clone(),
+            words::router(&design.network),
+            curve.saturation(),
+            words::ideal_load(&curve.bounds),
+            format!("{:.1}", curve.bounds.zero_load_latency),
+        ]
+    });
+    page.table(&["Design", "Router", "Saturation", "Ideal bound", "Zero-load latency"], summary);
+    page.figures([
+        ("latency.svg".to_owned(), plots::latency(curves)),
+        ("throughput.svg".to_owned(), plots::throughput(curves)),
+    ]);
+    page.attach("points.csv".to_owned(), sheets::points(curves));
+    page.attach("saturation.csv".to_owned(), sheets::saturation(curves));
+
+    let look = |(design, curve): (&Design, &Curve)| {
+        let network = design.at(detailed_load(design, curve), sweep.seeds[0]);
+        simulate_in_detail(&network).map(|run| (network, run))
+    };
+    let designs = sweep.designs.par_iter().zip(curves).take(MOST_DETAILED);
+    let runs: Vec<_> = designs.map(look).collect::<Result<_>>()?;
+    for (index, curve) in curves.iter().enumerate() {
+        page.heading(&curve.design);
+        page.folded("All points", |page| {
+            page.table(&words::COLUMNS, curve.points.iter().map(words::point))
+        });
+        if let Some((network, (report, detail))) = runs.get(index) {
+            page.text(&format!("One run, with seed {}:", sweep.seeds[0]));
+            add_run(&mut page, &format!("design{}-", index + 1), network, report, detail);
+        }
+    }
+    page.settings(settings);
+    Ok(page.finish())
+}
+
+fn detailed_load(design: &Design, curve: &Curve) -> Option<f64> {
+    let traffic = &design.network.spec.traffic;
+    let below = |most: f64| {
+        let asked = traffic.load.filter(|&load| load <= most);
+        asked.unwrap_or(significant(DETAILED_SHARE * most, 2))
+    };
+    curve.saturation_load.map(below).or(curve.first_unsteady_load).or(traffic.load)
+}
+
+fn add_run(page: &mut Page, prefix: &str, network: &Network, report: &Report, detail: &Detail) {
+    let rows = words::run(network, report).into_iter();
+    page.table(&[], rows.map(|(label, value)| vec![label.to_owned(), value]));
+    let name = |file: &str| format!("{prefix}{file}");
+    if let Some(latency) = report.latency.as_ref().filter(|_| report.status == Status::Steady) {
+        page.figures([
+            (name("distribution.svg"), plots::distribution(&detail.latencies, latency)),
+            (name("slowest-flows.svg"), plots::slowest_flows(&network.topology, &detail.flows)),
+        ]);
+        page.attach(name("distribution.csv"), sheets::distribution(&detail.latencies));
+        page.attach(name("slowest-flows.csv"), sheets::flows(&network.topology, &detail.flows));
+    }
+    page.figures([(name("link-use.svg"), link_use(network, &detail.link_use))]);
+    page.attach(name("link-use.csv"), sheets::links(&network.topology, &detail.link_use));
+}
+
+fn link_use(network: &Network, link_use: &[f64]) -> String {
+    let topology = &network.topology;
+    let busiest = link_use.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    let mut picture = Picture::new(topology, "Link use: flits per cycle");
+    for (link, &used) in topology.link_ids().zip(link_use).filter(|(_, used)| **used > 0.0) {
+        let style = picture.link(link);
+        style.colour = Some(heat(used / busiest));
+        style.width = Some(1.5 + 3.0 * used / busiest);
+        style.tooltip = Some(format!("{used:.3} flits per cycle"));
+    }
+    let key = |share: f64, note| (heat(share), format!("{:.3}{note}", share * busiest));
+    picture.legend = vec![key(1.0, ", the busiest"), key(0.5, ""), key(0.1, "")];
+    picture.svg()
+}

@@ -1,0 +1,106 @@
+//! The data of the plots, as CSV.
+
+use nocsmith_net::Topology;
+use nocsmith_net::sheet::inert;
+use nocsmith_sim::FlowLatency;
+use serde_json::{Map, Value, json};
+
+use crate::significant;
+use crate::sweep::{Curve, Point};
+
+/// `rows` are JSON objects with the same keys, which become the header.
+fn sheet(rows: impl Iterator<Item = Value>) -> String {
+    let cell = |value: &Value| match value {
+        Value::Null => String::new(),
+        Value::String(text) => inert(text),
+        Value::Number(number) if number.is_f64() => {
+            number.as_f64().map_or(String::new(), |number| significant(number, 6).to_string())
+        }
+        other => other.to_string(),
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for (index, row) in rows.enumerate() {
+        let Value::Object(row) = row else { continue };
+        let header = (index == 0).then(|| row.keys().map(|key| inert(key)).collect::<Vec<_>>());
+        for record in header.into_iter().chain([row.values().map(cell).collect()]) {
+            writer.write_record(record).expect("all rows have the same keys");
+        }
+    }
+    let bytes = writer.into_inner().expect("writing to memory cannot fail");
+    String::from_utf8(bytes).expect("all cells are text")
+}
+
+/// The design and a column for each varied key, and then `figures`.
+fn with_design(curve: &Curve, figures: Value) -> Value {
+    let mut row = Map::from_iter([("design".to_owned(), json!(curve.design))]);
+    row.extend(curve.settings.clone());
+    row.extend(figures.as_object().cloned().unwrap_or_default());
+    row.into()
+}
+
+pub(super) fn points(curves: &[Curve]) -> String {
+    let figures = |point: &Point| {
+        let latency = point.latency.as_ref();
+        json!({
+            "offered_load": point.offered_load,
+            "status": point.status,
+            "runs": point.runs,
+            "steady_runs": point.steady_runs,
+            "accepted_load": point.accepted_load,
+            "accepted_load_ci95": point.accepted_load_ci95,
+            "latency_mean": latency.map(|latency| latency.mean),
+            "latency_mean_ci95": latency.and_then(|latency| latency.mean_ci95),
+            "latency_p50": latency.map(|latency| latency.p50),
+            "latency_p99": latency.map(|latency| latency.p99),
+            "latency_max": latency.map(|latency| latency.max),
+            "queueing_latency": point.queueing_latency,
+            "network_latency": point.network_latency,
+            "round_trip_mean": point.round_trip.as_ref().map(|trip| trip.mean),
+            "mean_hops": point.mean_hops,
+        })
+    };
+    sheet(curves.iter().flat_map(|c| c.points.iter().map(move |p| with_design(c, figures(p)))))
+}
+
+pub(super) fn saturation(curves: &[Curve]) -> String {
+    sheet(curves.iter().map(|curve| {
+        let figures = json!({
+            "saturation_load": curve.saturation_load,
+            "first_unsteady_load": curve.first_unsteady_load,
+            "ideal_load": curve.bounds.ideal_load,
+            "zero_load_latency": curve.bounds.zero_load_latency,
+            "sampled": curve.bounds.sampled,
+        });
+        with_design(curve, figures)
+    }))
+}
+
+pub(super) fn distribution(latencies: &[(u64, u64)]) -> String {
+    sheet(
+        latencies
+            .iter()
+            .map(|(latency, packets)| json!({ "latency": latency, "packets": packets })),
+    )
+}
+
+pub(super) fn flows(topology: &Topology, flows: &[FlowLatency]) -> String {
+    /// A spreadsheet holds little more.
+    const MOST_ROWS: usize = 1 << 16;
+    sheet(flows.iter().take(MOST_ROWS).map(|flow| {
+        json!({
+            "source": topology.endpoint(flow.source).name,
+            "destination": topology.endpoint(flow.destination).name,
+            "packets": flow.packets,
+            "latency_mean": flow.mean,
+            "queueing_latency": flow.queueing,
+            "latency_max": flow.max,
+        })
+    }))
+}
+
+pub(super) fn links(topology: &Topology, link_use: &[f64]) -> String {
+    sheet(topology.links.iter().zip(link_use).map(|(link, used)| {
+        let [from, to] = [link.from, link.to].map(|end| topology.terminal_name(end));
+        json!({ "from": from, "to": to, "flits_per_cycle": used })
+    }))
+}

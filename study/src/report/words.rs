@@ -1,0 +1,106 @@
+//! Results in words, the same on the terminal and on the page.
+
+use nocsmith_net::Network;
+use nocsmith_sim::bounds::Bounds;
+use nocsmith_sim::{Latency, Report, Status};
+
+use crate::sweep::Point;
+
+const CHANNELS_SHOWN: usize = 8;
+
+/// The headings of [`point`].
+pub const COLUMNS: [&str; 7] =
+    ["offered", "accepted", "status", "mean latency", "queueing", "network", "99th percentile"];
+
+/// Labelled lines. One without a label continues the line above.
+pub fn run(network: &Network, report: &Report) -> Vec<(&'static str, String)> {
+    let meaning = match report.status {
+        Status::Steady => "the network keeps up with the load",
+        Status::Saturated => "the sources' queues keep growing, so latency has no value",
+        Status::Deadlocked => "the flits in these channels can never move again",
+    };
+    let mut rows = vec![("status", format!("{}: {meaning}", report.status.name()))];
+    let stuck = &report.deadlocked_channels;
+    rows.extend(stuck.iter().take(CHANNELS_SHOWN).map(|channel| ("", channel.clone())));
+    if let Some(more @ 1..) = stuck.len().checked_sub(CHANNELS_SHOWN) {
+        rows.push(("", format!("and {more} more; `nocsmith check` shows why")));
+    }
+    rows.push(("traffic", traffic(network)));
+    let [offered, accepted] = [report.offered_load, report.accepted_load].map(load);
+    let unit = "flits per endpoint per cycle";
+    rows.push(("load", format!("{offered} offered, {accepted} accepted ({unit})")));
+    rows.extend(report.latency.iter().map(|latency| ("latency", spread(latency))));
+    if let Some((queueing, inside)) = report.queueing_latency.zip(report.network_latency) {
+        let parts = format!("{queueing:.1} in the source's queue and {inside:.1} in the network");
+        rows.push(("", format!("of the mean, {parts}")));
+    }
+    rows.extend(report.round_trip.iter().map(|latency| ("round trip", spread(latency))));
+    rows.extend(report.mean_hops.map(|hops| ("hops", format!("{hops:.2} on average"))));
+    let (zero_load, ideal) = (report.bounds.zero_load_latency, ideal_load(&report.bounds));
+    rows.push(("ideal", format!("latency {zero_load:.1} at zero load; load at most {ideal}")));
+    let packets = if report.packets == 1 { "packet" } else { "packets" };
+    rows.push((
+        "simulated",
+        format!("{} cycles, {} {packets} measured", report.cycles, report.packets),
+    ));
+    rows
+}
+
+fn traffic(network: &Network) -> String {
+    let spec = &network.spec.traffic;
+    let mut words = serde_json::json!(spec.pattern).as_str().unwrap_or_default().to_owned();
+    if !spec.pattern.is_trace() {
+        let sizes: Vec<String> = spec.sizes().iter().map(|size| size.flits.to_string()).collect();
+        words += &format!(", {}-flit packets", sizes.join("- or "));
+    }
+    words.extend(spec.replies().map(|flits| format!(", {flits}-flit replies")));
+    words.extend(spec.outstanding.map(|most| format!(", at most {most} unanswered")));
+    words.extend(spec.bursts.map(|_| ", in bursts"));
+    words.extend((spec.sink_rate < 1.0).then_some(", slow sinks"));
+    words
+}
+
+/// Three decimals, or as many as a very light load needs.
+fn load(load: f64) -> String {
+    let decimals = if load > 0.0 { (1.0 - load.log10().floor()).clamp(3.0, 9.0) } else { 3.0 };
+    format!("{load:.*}", decimals as usize)
+}
+
+fn spread(Latency { mean, p50, p99, max }: &Latency) -> String {
+    format!("mean {mean:.1}, median {p50}, 99th percentile {p99}, worst {max} (cycles)")
+}
+
+pub fn ideal_load(bounds: &Bounds) -> String {
+    load(bounds.ideal_load) + if bounds.sampled { " (from sampled routes)" } else { "" }
+}
+
+pub fn router(network: &Network) -> String {
+    let routes = &network.routes;
+    let order = if routes.ordered { "ordered" } else { "unordered" };
+    let vcs = if routes.vcs == 1 { "VC" } else { "VCs" };
+    format!(
+        "{}, {order}, {} {vcs} of {} flits",
+        routes.algorithm,
+        routes.vcs,
+        crate::deepest_buffer(network)
+    )
+}
+
+pub fn point(point: &Point) -> Vec<String> {
+    let cycles = |value: Option<f64>| value.map_or("-".to_owned(), |value| format!("{value:.1}"));
+    let latency = point.latency.as_ref();
+    let margin = latency.and_then(|latency| latency.mean_ci95).map(|half| format!(" ± {half:.1}"));
+    let status = match point.runs - point.steady_runs {
+        some if some == 0 || some == point.runs => point.status.name().to_owned(),
+        some => format!("{} ({some} of {})", point.status.name(), point.runs),
+    };
+    vec![
+        load(point.offered_load),
+        load(point.accepted_load),
+        status,
+        cycles(latency.map(|latency| latency.mean)) + &margin.unwrap_or_default(),
+        cycles(point.queueing_latency),
+        cycles(point.network_latency),
+        cycles(latency.map(|latency| latency.p99)),
+    ]
+}

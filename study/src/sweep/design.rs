@@ -1,0 +1,145 @@
+//! The networks that a sweep compares, on equal terms.
+
+use std::collections::BTreeMap;
+
+use nocsmith_net::routing::Algorithms;
+use nocsmith_net::{Error, Network, Result, Source};
+use nocsmith_sim::traffic::{Offer, with_workload};
+use rayon::prelude::*;
+use toml::Table;
+
+use super::plan::{MOST_DESIGNS, Plan, check_count};
+use super::store::fingerprints;
+use crate::{deepest_buffer, significant};
+
+pub struct Design {
+    /// What tells it from the others, such as `algorithm=xy, vcs=2`.
+    pub label: String,
+    /// The varied keys, with its values.
+    pub choices: Vec<(String, String)>,
+    pub network: Network,
+    /// The file with all overrides applied.
+    pub settings: Table,
+    /// The SHA-256 of each file that the settings name.
+    pub(super) inputs: BTreeMap<String, String>,
+    /// `None` for a trace.
+    offer: Option<Offer>,
+}
+
+impl Design {
+    fn new(
+        source: &Source,
+        choices: Vec<(String, String)>,
+        algorithms: &Algorithms,
+    ) -> Result<Self> {
+        let short = |(key, value): &(String, String)| {
+            format!("{}={value}", key.split_once('.').map_or(key.as_str(), |(_, name)| name))
+        };
+        let label = choices.iter().map(short).collect::<Vec<_>>().join(", ");
+        let assignments = choices.iter().map(|(key, value)| format!("{key}={value}"));
+        let source = assignments.fold(source.clone(), Source::set);
+        let build = || {
+            let network = Network::build_with(source.parse()?, algorithms)?;
+            let offer = match network.spec.traffic.pattern.is_trace() {
+                true => with_workload(&network, |_| None)?,
+                false => Some(Offer::new(&network)?),
+            };
+            let settings = source.table()?;
+            let inputs = fingerprints(&settings, &network.spec.folder)?;
+            let label = if label.is_empty() { network.spec.name.clone() } else { label.clone() };
+            Ok(Self { label, choices: choices.clone(), network, settings, inputs, offer })
+        };
+        build().map_err(|error: Error| {
+            if choices.is_empty() {
+                return error;
+            }
+            // The file's own line for a varied key holds another value.
+            let varied = choices.iter().any(|(key, _)| error.key.starts_with(key));
+            let message = format!("with {label}: {}", error.message);
+            Error { key: if varied { String::new() } else { error.key }, message, help: error.help }
+        })
+    }
+
+    /// The network of one run.
+    pub fn at(&self, load: Option<f64>, seed: u64) -> Network {
+        let mut network = self.network.clone();
+        (network.spec.traffic.load, network.spec.run.seed) = (load, seed);
+        network
+    }
+
+    /// The highest load worth trying, unless the traffic is a trace.
+    pub(super) fn top_load(&self) -> Option<f64> {
+        const SAMPLING_ERROR: f64 = 1.05;
+        let bounds = &self.offer.as_ref()?.bounds;
+        let top = bounds.ideal_load * if bounds.sampled { SAMPLING_ERROR } else { 1.0 };
+        Some(if self.saturates() { significant(top, 3).min(1.0) } else { 1.0 })
+    }
+
+    /// A trace has no load to raise, and a closed loop holds itself back.
+    pub(super) fn saturates(&self) -> bool {
+        self.offer.is_some() && self.network.spec.traffic.outstanding.is_none()
+    }
+
+    pub(super) fn warmup_cycles(&self) -> u64 {
+        self.offer.as_ref().map_or(0, |offer| offer.warmup_cycles(&self.network.spec.run))
+    }
+
+    fn sets(&self, key: &str) -> bool {
+        let value = |(section, name)| self.settings.get(section)?.get(name);
+        key.split_once('.').and_then(value).is_some()
+    }
+}
+
+/// A setting whose default depends on the design. All designs can have the greatest need.
+struct Need {
+    key: &'static str,
+    of: fn(&Design) -> u64,
+    written: fn(u64) -> String,
+}
+
+const NEEDS: [Need; 4] = [
+    Need { key: "router.vcs", of: |d| d.network.routes.vcs.into(), written: |n| n.to_string() },
+    Need {
+        key: "routing.ordered",
+        of: |design| (!design.network.routes.ordered).into(),
+        written: |unordered| (unordered == 0).to_string(),
+    },
+    Need {
+        key: "router.buffer_flits",
+        of: |d| deepest_buffer(&d.network).into(),
+        written: |n| n.to_string(),
+    },
+    Need { key: "run.warmup_cycles", of: Design::warmup_cycles, written: |n| n.to_string() },
+];
+
+/// Every combination of the varied keys, and the settings that were added to make them equal.
+pub(super) fn all(
+    source: &Source,
+    plan: &Plan,
+    algorithms: &Algorithms,
+) -> Result<(Vec<Design>, Vec<String>)> {
+    let mut combinations = vec![Vec::new()];
+    for (key, values) in &plan.varied {
+        check_count("designs", combinations.len() * values.len(), MOST_DESIGNS)?;
+        let extended = combinations.iter().flat_map(|choices: &Vec<(String, String)>| {
+            values.iter().map(|value| [&choices[..], &[(key.clone(), value.clone())]].concat())
+        });
+        combinations = extended.collect();
+    }
+    let build = |added: &[String]| -> Result<Vec<Design>> {
+        let source = added.iter().fold(source.clone(), Source::set);
+        let design = |choices: &Vec<_>| Design::new(&source, choices.clone(), algorithms);
+        // Collected in order first, so that the error shown is always that of the first design.
+        combinations.par_iter().map(design).collect::<Vec<_>>().into_iter().collect()
+    };
+    let (mut designs, mut equalised) = (build(&[])?, Vec::new());
+    for need in NEEDS.iter().filter(|_| plan.equalise) {
+        let needs = designs.iter().map(need.of);
+        let most = needs.clone().max().unwrap_or(0);
+        if needs.min() != Some(most) && !designs[0].sets(need.key) {
+            equalised.push(format!("{}={}", need.key, (need.written)(most)));
+            designs = build(&equalised)?;
+        }
+    }
+    Ok((designs, equalised))
+}

@@ -1,0 +1,164 @@
+//! Many runs: designs against loads and seeds, with a search for each design's saturation.
+//!
+//! Which runs are made depends on the plan and on their results alone, never on timing. So a
+//! resumed or sharded sweep ends with the same results as a plain one.
+
+mod design;
+mod plan;
+mod point;
+mod store;
+
+pub use design::Design;
+pub use plan::{Plan, Shard};
+pub use point::{Curve, Estimate, Point};
+pub use store::Store;
+
+use nocsmith_net::routing::Algorithms;
+use nocsmith_net::{Error, Result, Source};
+use nocsmith_sim::{Report, Status};
+use rayon::prelude::*;
+
+use crate::significant;
+
+/// The search ends when its bracket is this share of the load wide.
+const PRECISION: f64 = 0.01;
+/// It gives up on a design that is not steady at this share of its bound.
+const LOWEST_SHARE: f64 = 0.002;
+/// The most steps of load up to the highest ideal bound, unless the user gives the loads.
+const STEPS: f64 = 20.0;
+
+pub struct Sweep {
+    pub designs: Vec<Design>,
+    /// The settings that were made the same for all designs, as `section.key=VALUE`.
+    pub equalised: Vec<String>,
+    pub seeds: Vec<u64>,
+    tasks: Vec<(usize, Task)>,
+}
+
+/// What one shard does for a design.
+#[derive(Clone, Copy)]
+enum Task {
+    Search,
+    /// A trace has no load.
+    Run {
+        load: Option<f64>,
+        seed: u64,
+    },
+}
+
+/// One finished run.
+struct Sample {
+    design: usize,
+    load: Option<f64>,
+    seed: u64,
+    report: Report,
+}
+
+impl Sweep {
+    /// Builds every design, so that a bad one is refused before anything runs.
+    pub fn new(source: &Source, plan: &Plan, algorithms: &Algorithms) -> Result<Self> {
+        let (designs, equalised) = design::all(source, plan, algorithms)?;
+        let seeds = plan.seeds_from(designs[0].network.spec.run.seed);
+        let step = round_step(designs.iter().filter_map(Design::top_load).fold(0.0, f64::max));
+        // Searches come first because they take longest.
+        let searched =
+            (0..designs.len()).filter(|&index| plan.search && designs[index].saturates());
+        let mut tasks: Vec<_> = searched.map(|index| (index, Task::Search)).collect();
+        for (index, design) in designs.iter().enumerate() {
+            let loads: Vec<Option<f64>> = match (design.top_load(), &plan.loads) {
+                (None, None) => vec![None],
+                (None, Some(_)) => {
+                    return Err(Error::at("traffic.pattern", "a trace has no load to vary")
+                        .help("leave out `--loads`"));
+                }
+                (Some(_), Some(loads)) => loads.iter().copied().map(Some).collect(),
+                (Some(top), None) => {
+                    let step = if top < 4.0 * step { round_step(top) } else { step };
+                    let loads = (1..).map(|count| significant(f64::from(count) * step, 6));
+                    loads.take_while(|&load| load <= top).map(Some).collect()
+                }
+            };
+            for load in loads {
+                tasks.extend(seeds.iter().map(|&seed| (index, Task::Run { load, seed })));
+            }
+            plan::check_count("runs", tasks.len(), plan::MOST_RUNS)?;
+        }
+        Ok(Self { designs, equalised, seeds, tasks })
+    }
+
+    fn tasks_of(&self, shard: Shard) -> impl Iterator<Item = &(usize, Task)> + Send {
+        self.tasks.iter().skip(shard.number - 1).step_by(shard.count)
+    }
+
+    /// About how many runs `shard` makes: a search takes as many steps as it needs.
+    pub fn expected_runs(&self, shard: Shard) -> usize {
+        let steps = (2.0 / PRECISION).log2().round() as usize;
+        let runs = |(_, task): &(usize, Task)| match task {
+            Task::Search => steps * self.seeds.len(),
+            Task::Run { .. } => 1,
+        };
+        self.tasks_of(shard).map(runs).sum()
+    }
+
+    /// Makes the runs of `shard` that `store` lacks, on all of rayon's threads, and calls
+    /// `progress` after each run, saved or new. The curves are whole only for [`Shard::ALL`].
+    pub fn run(
+        &self,
+        store: &Store,
+        shard: Shard,
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<Vec<Curve>> {
+        let sample = |design: usize, load, seed| {
+            let report = store.report(&self.designs[design], load, seed)?;
+            progress();
+            Ok(Sample { design, load, seed, report })
+        };
+        let batches = self.tasks_of(shard).par_bridge().map(|&(design, task)| match task {
+            Task::Run { load, seed } => Ok(vec![sample(design, load, seed)?]),
+            Task::Search => search(&self.designs[design], |load| {
+                self.seeds.par_iter().map(|&seed| sample(design, Some(load), seed)).collect()
+            }),
+        });
+        let mut samples: Vec<Sample> =
+            batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        // Loads are positive, so their bits sort as they do.
+        let place = |sample: &Sample| (sample.design, sample.load.map(f64::to_bits), sample.seed);
+        samples.sort_by_key(place);
+        samples.dedup_by_key(|sample| place(sample));
+        let curve = |samples: &[Sample]| {
+            let design = &self.designs[samples[0].design];
+            let points = samples.chunk_by(|a, b| a.load == b.load).map(|runs| {
+                Point::new(design, &runs.iter().map(|run| &run.report).collect::<Vec<_>>())
+            });
+            Curve::new(design, points.collect(), &samples[0].report.bounds)
+        };
+        Ok(samples.chunk_by(|a, b| a.design == b.design).map(curve).collect())
+    }
+}
+
+/// Bisects for the highest load at which every seed is steady.
+fn search(design: &Design, probe: impl Fn(f64) -> Result<Vec<Sample>>) -> Result<Vec<Sample>> {
+    let top = design.top_load().unwrap_or(1.0);
+    let (mut steady, mut saturated, mut samples) = (0.0, top, Vec::new());
+    while saturated - steady > PRECISION * saturated && saturated > LOWEST_SHARE * top {
+        let load = significant((steady + saturated) / 2.0, 3);
+        if load <= steady || load >= saturated {
+            break;
+        }
+        let runs = probe(load)?;
+        let keeps_up = runs.iter().all(|run| run.report.status == Status::Steady);
+        *(if keeps_up { &mut steady } else { &mut saturated }) = load;
+        samples.extend(runs);
+    }
+    if saturated == top {
+        samples.extend(probe(top)?);
+    }
+    Ok(samples)
+}
+
+/// The least round number that reaches `top` in at most [`STEPS`] steps.
+fn round_step(top: f64) -> f64 {
+    let decade = 10f64.powf((top / STEPS).log10().floor());
+    let steps = [1.0, 2.0, 2.5, 5.0].map(|factor| factor * decade);
+    steps.into_iter().find(|step| step * STEPS >= top * (1.0 - 1e-9)).unwrap_or(10.0 * decade)
+}
