@@ -32,8 +32,8 @@ impl Paths {
             let link = network.topology.link(walk.states[state as usize].link);
             link.to.node().expect("no state lies on an ejection link")
         };
-        let order = walk.successors_first().map_err(|state| {
-            let node = &network.topology.node(node_of(state)).name;
+        let order = walk.successors_first().map_err(|cycle| {
+            let node = &network.topology.node(node_of(cycle[0])).name;
             Error::at("routing", format!("a packet can go round a loop through {node} for ever"))
         })?;
         let mut height = vec![0; order.len()];

@@ -131,8 +131,8 @@ impl<'a> Walk<'a> {
         &self.successors[range]
     }
 
-    /// The states, each after all that can follow it; or else a state on a cycle.
-    pub fn successors_first(&self) -> Result<Vec<u32>, u32> {
+    /// The states, each after all that can follow it; or else the states of a cycle.
+    pub fn successors_first(&self) -> Result<Vec<u32>, Vec<u32>> {
         #[derive(Clone, Copy, PartialEq)]
         enum Mark {
             New,
@@ -154,7 +154,10 @@ impl<'a> Walk<'a> {
                 *visited += 1;
                 match marks[next as usize] {
                     Mark::Done => {}
-                    Mark::Open => return Err(next),
+                    Mark::Open => {
+                        let open = stack.iter().map(|&(state, _)| state);
+                        return Err(open.skip_while(|&state| state != next).collect());
+                    }
                     Mark::New => {
                         marks[next as usize] = Mark::Open;
                         stack.push((next, 0));
@@ -163,6 +166,11 @@ impl<'a> Walk<'a> {
             }
         }
         Ok(order)
+    }
+
+    /// The first source whose packets can reach a state that passes `test`.
+    pub fn source_of(&self, test: impl Fn(&State) -> bool) -> Option<EndpointId> {
+        self.sources.iter().zip(self.leads_to(test)).find_map(|(&id, leads)| leads.then_some(id))
     }
 
     /// For each state, whether it or one that can follow it passes `test`.

@@ -1,1 +1,9 @@
-//! Figures that follow from a network without simulating it.
+//! Figures of a network that need no simulation.
+
+mod disjoint;
+mod stretch;
+mod switching;
+
+pub use disjoint::disjoint_paths;
+pub use stretch::Stretch;
+pub use switching::{CostModel, Pipelined};

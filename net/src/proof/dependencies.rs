@@ -6,9 +6,10 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::Reach;
+use crate::forwarding::Forwarding;
 use crate::ids::ones;
 use crate::routing::Decision;
-use crate::{LinkId, Network};
+use crate::{EndpointId, LinkId, Network};
 
 /// A link and one of its virtual channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,82 +32,139 @@ impl Channel {
         })
     }
 
-    pub fn ejects(self, network: &Network) -> bool {
-        network.topology.link(self.link).to.node().is_none()
+    /// The endpoint that an ejection channel leads to.
+    pub fn sink(self, network: &Network) -> Option<EndpointId> {
+        network.topology.link(self.link).to.endpoint()
+    }
+
+    /// The channel that stands for this one. An endpoint sends, and takes, one packet at a time, so
+    /// all channels of its links are alike.
+    pub(super) fn standing(self, network: &Network) -> Self {
+        let between_nodes = network.topology.link(self.link).nodes().is_some();
+        Self { vc: if between_nodes { network.routes.representative(self.vc) } else { 0 }, ..self }
+    }
+
+    /// The channels that this one stands for.
+    pub(super) fn lanes(self, network: &Network) -> impl Iterator<Item = Self> {
+        let all = (0..network.transport(self.link).vcs).map(move |vc| Self { vc, ..self });
+        all.filter(move |lane| lane.standing(network) == self)
     }
 }
 
+/// One way in which the packet at the front of a channel can be held up.
+pub(super) struct Wait {
+    /// The entry of the channel's table.
+    pub entry: u32,
+    /// It moves on as soon as any of these is free.
+    pub options: Vec<Channel>,
+}
+
 /// The graph over representative virtual channels, which has a cycle exactly if the whole one has.
-pub(super) struct Dependencies {
+pub(super) struct Dependencies<'a> {
+    pub network: &'a Network,
+    pub reach: &'a Reach,
+    /// The links of these endpoints are part of the graph.
+    pub forwarding: &'a Forwarding,
     /// Has a vertex for every channel, used or not.
     pub graph: DiGraph<Channel, ()>,
-    /// The channels between nodes that packets use, representatives only.
+    /// The channels that packets use, representatives only.
     pub used: Vec<Channel>,
     /// The size of the whole graph, with every virtual channel.
     pub channels: u64,
     pub dependencies: u64,
-    vcs: usize,
 }
 
-impl Dependencies {
-    pub fn new(network: &Network, reach: &Reach) -> Self {
+impl<'a> Dependencies<'a> {
+    pub fn new(network: &'a Network, reach: &'a Reach, forwarding: &'a Forwarding) -> Self {
         let Network { topology, routes, .. } = network;
-        let (graph, used, vcs) = (DiGraph::new(), Vec::new(), routes.vcs as usize);
-        let mut this = Self { graph, used, channels: 0, dependencies: 0, vcs };
+        let (graph, used) = (DiGraph::new(), Vec::new());
+        let mut this =
+            Self { network, reach, forwarding, graph, used, channels: 0, dependencies: 0 };
         let all = topology
             .link_ids()
             .flat_map(|link| (0..routes.vcs).map(move |vc| Channel { link, vc }));
         for channel in all.clone() {
             this.graph.add_node(channel);
         }
-        let stands = |channel: &Channel| routes.representative(channel.vc) == channel.vc;
-        let mut next: Vec<Channel> = Vec::new();
-        for channel in all.filter(|c| stands(c) && topology.link(c.link).nodes().is_some()) {
-            let mut decisions: Vec<&Decision> = reach
-                .used(network, channel.link, channel.vc)
-                .map(|(_, decision)| decision)
-                .collect();
-            if decisions.is_empty() {
+        let can_block = |channel: &Channel| {
+            let link = topology.link(channel.link);
+            let endpoint = link.from.endpoint().or(link.to.endpoint());
+            endpoint.is_none_or(|endpoint| forwarding.get(endpoint).is_some())
+        };
+        for channel in all.filter(|c| c.standing(network) == *c && can_block(c)) {
+            let waits = this.waits(channel);
+            if waits.is_empty() {
                 continue;
             }
-            decisions.sort_unstable_by_key(|&decision| std::ptr::from_ref(decision));
-            decisions.dedup_by_key(|decision| std::ptr::from_ref(*decision));
-            next.clear();
-            next.extend(decisions.iter().flat_map(|decision| channel.options(network, decision)));
-            next.retain(|option| !option.ejects(network));
+            let mut next: Vec<Channel> =
+                waits.into_iter().flat_map(|wait| wait.options).filter(can_block).collect();
             next.sort_unstable();
             next.dedup();
-            let alike = (0..routes.vcs).filter(|&vc| routes.representative(vc) == channel.vc);
-            let alike = alike.count() as u64;
+            let alike = channel.lanes(network).count() as u64;
             this.channels += alike;
             this.dependencies += alike * next.len() as u64;
             this.used.push(channel);
-            for option in next.iter().filter(|option| stands(option)) {
-                this.graph.add_edge(this.vertex(channel), this.vertex(*option), ());
+            next.iter_mut().for_each(|option| *option = option.standing(network));
+            next.sort_unstable();
+            next.dedup();
+            for option in next {
+                this.graph.add_edge(this.vertex(channel), this.vertex(option), ());
             }
         }
         this
     }
 
+    /// One for each distinct decision that packets meet in `channel`.
+    pub fn waits(&self, channel: Channel) -> Vec<Wait> {
+        let network = self.network;
+        if let Some(sink) = channel.sink(network) {
+            let output = self.forwarding.get(sink).and(network.topology.endpoint(sink).injection);
+            let wait = |link| Wait { entry: 0, options: vec![Channel { link, vc: 0 }] };
+            return output.map(wait).into_iter().collect();
+        }
+        let mut used: Vec<(u32, &Decision)> = Vec::new();
+        for (entry, decision) in self.reach.used(network, channel.link, channel.vc) {
+            if !used.iter().any(|&(_, known)| std::ptr::eq(known, decision)) {
+                used.push((entry, decision));
+            }
+        }
+        let wait = |(entry, decision)| Wait {
+            entry,
+            options: channel.options(network, decision).collect(),
+        };
+        used.into_iter().map(wait).collect()
+    }
+
     #[inline]
     pub fn vertex(&self, channel: Channel) -> NodeIndex {
-        NodeIndex::new(channel.link.index() * self.vcs + channel.vc as usize)
+        NodeIndex::new(
+            channel.link.index() * self.network.routes.vcs as usize + channel.vc as usize,
+        )
     }
 
     /// A short cycle among the channels that `include` accepts, if they have any.
     pub fn shortest_cycle(&self, include: impl Fn(Channel) -> bool) -> Option<Vec<Channel>> {
         let part = self.graph.filter_map(|_, &c| include(c).then_some(c), |_, ()| Some(()));
-        short_cycle(&part)
+        short_cycle(&part, |_| true)
+    }
+
+    /// A short cycle that passes through a forwarding endpoint, if there is any.
+    pub fn forwarding_cycle(&self) -> Option<Vec<Channel>> {
+        short_cycle(&self.graph, |channel| channel.sink(self.network).is_some())
     }
 }
 
-/// The shortest cycle through any of a few vertices that lie on one.
-pub(super) fn short_cycle(graph: &DiGraph<Channel, ()>) -> Option<Vec<Channel>> {
+/// The shortest cycle through any of a few of the `starts` that lie on one.
+pub(super) fn short_cycle(
+    graph: &DiGraph<Channel, ()>,
+    starts: impl Fn(Channel) -> bool,
+) -> Option<Vec<Channel>> {
     const STARTS: usize = 32;
     let mut cyclic: Vec<NodeIndex> = kosaraju_scc(graph)
         .into_iter()
         .filter(|part| part.len() > 1 || graph.contains_edge(part[0], part[0]))
         .flatten()
+        .filter(|&vertex| starts(graph[vertex]))
         .collect();
     cyclic.sort_unstable();
     let cycles = cyclic.into_iter().take(STARTS).filter_map(|start| cycle_through(graph, start));

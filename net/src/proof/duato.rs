@@ -10,13 +10,14 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
 use super::dependencies::{Channel, Dependencies};
-use super::reach::{Reach, over_destinations};
+use super::reach::over_destinations;
 use crate::Network;
 use crate::spec::Switching;
 use crate::walk::Walk;
 
 /// Returns the number of escape channels, or what stands in the way of the proof.
-pub(super) fn check(network: &Network, reach: &Reach, all: &Dependencies) -> Result<u64, String> {
+pub(super) fn check(all: &Dependencies) -> Result<u64, String> {
+    let Dependencies { network, reach, .. } = *all;
     if all.used.iter().all(|channel| channel.is_escape(network)) {
         return Err("the routing has no escape channels".to_owned());
     }
@@ -42,7 +43,7 @@ pub(super) fn check(network: &Network, reach: &Reach, all: &Dependencies) -> Res
             found.search(network, all, &ranks, walk);
         };
         let mut against: FxHashMap<NodeIndex, NodeIndex> = FxHashMap::default();
-        for found in over_destinations(network, Findings::default, search) {
+        for found in over_destinations(network, |_, _| true, Findings::default, search) {
             if found.livelock {
                 return Err("a packet can go round a loop for ever".to_owned());
             }
@@ -53,12 +54,7 @@ pub(super) fn check(network: &Network, reach: &Reach, all: &Dependencies) -> Res
             matches!(network.router.switching, Switching::CutThrough | Switching::StoreAndForward);
         if against.is_empty() || whole_packets {
             let escapes = all.used.iter().filter(|channel| channel.is_escape(network));
-            let alike = |channel: &Channel| {
-                (0..network.routes.vcs)
-                    .filter(|&vc| network.routes.representative(vc) == channel.vc)
-                    .count()
-            };
-            return Ok(escapes.map(alike).sum::<usize>() as u64);
+            return Ok(escapes.flat_map(|channel| channel.lanes(network)).count() as u64);
         }
         for (from, to) in against {
             known.add_edge(from, to, ());

@@ -2,14 +2,20 @@
 
 mod dependencies;
 mod duato;
+mod extended;
+mod livelock;
 mod reach;
 mod witness;
+mod worms;
 
 pub use dependencies::Channel;
+pub use extended::EscapeGraph;
+pub use livelock::Livelock;
 pub use reach::{Reach, Stranded};
 pub use witness::BlockedPacket;
 
-use crate::{Network, Result};
+use crate::forwarding::Forwarding;
+use crate::{EndpointId, Network, Result};
 use dependencies::Dependencies;
 
 /// What every proof takes for granted.
@@ -23,6 +29,10 @@ pub struct Proof {
     /// The pairs of channels that some packet can take one directly after the other.
     pub dependencies: u64,
     pub verdict: Verdict,
+    /// A loop that a packet can follow for ever. The verdict is never `Free` with one.
+    pub livelock: Option<Livelock>,
+    /// Whether the routing alone is free, so that forwarding endpoints are to blame for any fault.
+    pub routing_is_free: bool,
     pub reach: Reach,
 }
 
@@ -68,15 +78,44 @@ impl Verdict {
 }
 
 pub fn prove(network: &Network) -> Result<Proof> {
-    let reach = Reach::find(network)?;
-    let graph = Dependencies::new(network, &reach);
-    let verdict = match graph.shortest_cycle(|_| true) {
+    let (reach, no_forwarding) = (Reach::find(network)?, Forwarding::default());
+    let graph = Dependencies::new(network, &reach, &no_forwarding);
+    let mut verdict = match graph.shortest_cycle(|_| true) {
         None => Verdict::Free(Reason::Acyclic),
-        Some(cycle) => match duato::check(network, &reach, &graph) {
+        Some(cycle) => match duato::check(&graph) {
             Ok(count) => Verdict::Free(Reason::EscapeChannels { count }),
-            Err(obstacle) => witness::find(network, &reach, &graph)
+            Err(obstacle) => witness::find(&graph)
+                .or_else(|| worms::find(&graph))
                 .unwrap_or(Verdict::Unknown { cycle, obstacle }),
         },
     };
-    Ok(Proof { channels: graph.channels, dependencies: graph.dependencies, verdict, reach })
+    let routing_is_free = verdict.is_free();
+    let livelock = if routing_is_free { None } else { livelock::find(network) };
+    let forwarding = Forwarding::of(network)?;
+    if routing_is_free && !forwarding.is_empty() {
+        verdict = forwarding_fault(network, &forwarding)?.unwrap_or(verdict);
+    }
+    let Dependencies { channels, dependencies, .. } = graph;
+    Ok(Proof { channels, dependencies, verdict, livelock, routing_is_free, reach })
+}
+
+/// If no cycle passes through a forwarding endpoint, they can be ordered so that what each sends
+/// waits only for later ones. The routing is free, so the last drains, and then each before it.
+fn forwarding_fault(network: &Network, forwarding: &Forwarding) -> Result<Option<Verdict>> {
+    let reach = Reach::among(network, |from, to| forwarding.sends(from, to))?;
+    let graph = Dependencies::new(network, &reach, forwarding);
+    Ok(graph.forwarding_cycle().map(|cycle| {
+        let obstacle = "an endpoint that forwards can wait for its own input".to_owned();
+        witness::find(&graph).unwrap_or(Verdict::Unknown { cycle, obstacle })
+    }))
+}
+
+/// Whether the packets for some `destinations` close a cycle through a forwarding endpoint.
+pub(crate) fn forwarding_closes_cycle(
+    network: &Network,
+    forwarding: &Forwarding,
+    destinations: impl Fn(EndpointId) -> bool + Sync,
+) -> Result<bool> {
+    let reach = Reach::among(network, |from, to| destinations(to) && forwarding.sends(from, to))?;
+    Ok(Dependencies::new(network, &reach, forwarding).forwarding_cycle().is_some())
 }

@@ -34,6 +34,14 @@ pub struct Reach {
 
 impl Reach {
     pub fn find(network: &Network) -> Result<Self> {
+        Self::among(network, |_, _| true)
+    }
+
+    /// Follows only the packets of the pairs that `sends`. The others count as refused.
+    pub(super) fn among(
+        network: &Network,
+        sends: impl Fn(EndpointId, EndpointId) -> bool + Sync,
+    ) -> Result<Self> {
         let Network { topology, routes, .. } = network;
         let standing = (0..routes.vcs).filter(|&vc| routes.representative(vc) == vc).count();
         // A walk takes one route from each source, unless the routing offers several.
@@ -55,7 +63,7 @@ impl Reach {
             used: FixedBitSet::with_capacity(starts[topology.links.len()]),
             starts,
         };
-        let parts = over_destinations(network, || nothing.clone(), Self::record);
+        let parts = over_destinations(network, sends, || nothing.clone(), Self::record);
         Ok(parts.into_iter().fold(nothing.clone(), Self::merge))
     }
 
@@ -129,10 +137,11 @@ fn keep_example(examples: &mut Vec<Stranded>, pair: Stranded) {
     }
 }
 
-/// Walks from all sources to each destination in turn, on all cores. Each thread folds its walks
+/// Walks from all sources that `sends` accepts to each destination in turn, on all cores. Each thread folds its walks
 /// into a value of its own.
 pub(super) fn over_destinations<T: Send>(
     network: &Network,
+    sends: impl Fn(EndpointId, EndpointId) -> bool + Sync,
     start: impl Fn() -> T + Sync,
     visit: impl Fn(&mut T, &Network, &Walk, EndpointId) + Sync,
 ) -> Vec<T> {
@@ -141,7 +150,10 @@ pub(super) fn over_destinations<T: Send>(
     let run = |part: usize, parts: usize| {
         let (mut walk, mut folded) = (Walk::new(network), start());
         for destination in endpoints.clone().skip(part).step_by(parts) {
-            walk.explore(endpoints.clone(), destination);
+            walk.explore(
+                endpoints.clone().filter(|&source| sends(source, destination)),
+                destination,
+            );
             visit(&mut folded, network, &walk, destination);
         }
         folded

@@ -1,12 +1,11 @@
-//! Finds packets that block each other for ever.
+//! Finds packets that block each other for ever, each of which fills one buffer.
 
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
 
-use super::dependencies::{Channel, Dependencies, short_cycle};
-use super::{Reach, Verdict};
-use crate::routing::Decision;
-use crate::walk::Walk;
+use super::Verdict;
+use super::dependencies::{Channel, Dependencies, Wait, short_cycle};
+use crate::walk::{State, Walk};
 use crate::{EndpointId, Network};
 
 /// A packet in a deadlock.
@@ -20,87 +19,113 @@ pub struct BlockedPacket {
     pub waits_for: Vec<Channel>,
 }
 
-/// Looks for a deadlock in which each packet fills one buffer.
-pub(super) fn find(network: &Network, reach: &Reach, all: &Dependencies) -> Option<Verdict> {
-    let standing =
-        |channel: Channel| Channel { vc: network.routes.representative(channel.vc), ..channel };
-    // Of the packets that can wait in `channel` for `full` ones only, the one with fewest options.
-    let trapped = |channel: Channel, full: &FxHashSet<Channel>| -> Option<(u32, &Decision)> {
-        let waits = |decision: &Decision| {
-            let mut options = channel.options(network, decision).peekable();
-            options.peek().is_some() && options.all(|option| full.contains(&standing(option)))
-        };
-        let stuck = reach.used(network, channel.link, channel.vc).filter(|(_, d)| waits(d));
-        stuck.min_by_key(|(_, decision)| channel.options(network, decision).count())
-    };
-    let mut full: FxHashSet<Channel> = all.used.iter().copied().collect();
-    let mut suspects = all.used.clone();
-    while let Some(channel) = suspects.pop() {
-        if full.contains(&channel) && trapped(channel, &full).is_none() {
-            full.remove(&channel);
-            let before = all.graph.neighbors_directed(all.vertex(channel), petgraph::Incoming);
-            suspects.extend(before.map(|vertex| all.graph[vertex]));
-        }
-    }
+/// The channels that can all be full at once, each with a packet that waits for the others only.
+struct Jam<'a> {
+    all: &'a Dependencies<'a>,
+    full: FxHashSet<Channel>,
+}
 
-    // A cycle of packets with a single option each makes the smallest witness.
-    let forced = |channel: Channel| {
-        let decisions = reach.used(network, channel.link, channel.vc);
-        decisions.filter(|(_, decision)| decision.candidates.len() == 1)
-    };
-    let mut forced_graph: DiGraph<Channel, ()> =
-        all.graph.filter_map(|_, &c| Some(c), |_, ()| None);
-    for &channel in all.used.iter().filter(|channel| full.contains(channel)) {
-        for (_, decision) in forced(channel) {
-            let options: Vec<Channel> = channel.options(network, decision).map(standing).collect();
-            if options.iter().all(|option| full.contains(option)) {
-                forced_graph.update_edge(all.vertex(channel), all.vertex(options[0]), ());
+impl<'a> Jam<'a> {
+    fn largest(all: &'a Dependencies<'a>) -> Self {
+        let mut jam = Self { all, full: all.used.iter().copied().collect() };
+        let mut suspects = all.used.clone();
+        while let Some(channel) = suspects.pop() {
+            if jam.full.contains(&channel) && jam.trapped(channel).next().is_none() {
+                jam.full.remove(&channel);
+                let before = all.graph.neighbors_directed(all.vertex(channel), petgraph::Incoming);
+                suspects.extend(before.map(|vertex| all.graph[vertex]));
             }
         }
+        jam
     }
-    let cycle = short_cycle(&forced_graph).or_else(|| all.shortest_cycle(|c| full.contains(&c)))?;
 
+    /// The ways to wait in `channel` for full ones only.
+    fn trapped(&self, channel: Channel) -> impl Iterator<Item = Wait> {
+        let is_full = |option: &Channel| self.full.contains(&option.standing(self.all.network));
+        let waits = self.all.waits(channel).into_iter();
+        waits.filter(move |wait| !wait.options.is_empty() && wait.options.iter().all(is_full))
+    }
+
+    /// A cycle of packets with a single link to wait for makes the smallest witness.
+    fn cycle(&self) -> Option<Vec<Channel>> {
+        let all = self.all;
+        [true, false].into_iter().find_map(|forced_only| {
+            let mut graph: DiGraph<Channel, ()> =
+                all.graph.filter_map(|_, &c| Some(c), |_, ()| None);
+            for &channel in all.used.iter().filter(|channel| self.full.contains(channel)) {
+                for Wait { options, .. } in self.trapped(channel) {
+                    if !forced_only || options.iter().all(|option| option.link == options[0].link) {
+                        for option in options {
+                            let next = all.vertex(option.standing(all.network));
+                            graph.update_edge(all.vertex(channel), next, ());
+                        }
+                    }
+                }
+            }
+            short_cycle(&graph, |_| true)
+        })
+    }
+}
+
+pub(super) fn find(all: &Dependencies) -> Option<Verdict> {
+    let (network, jam) = (all.network, Jam::largest(all));
+    let cycle = jam.cycle()?;
     let mut held = cycle.clone();
     let mut known: FxHashSet<Channel> = held.iter().copied().collect();
-    let mut packets = Vec::new();
+    let (mut packets, mut walk) = (Vec::new(), Walk::new(network));
     while let Some(&channel) = held.get(packets.len()) {
         let next = (packets.len() < cycle.len()).then(|| cycle[(packets.len() + 1) % cycle.len()]);
-        let leads_on = |(_, decision): &(u32, &Decision)| {
-            let options: Vec<Channel> = channel.options(network, decision).map(standing).collect();
-            options.iter().all(|o| full.contains(o)) && next.is_some_and(|n| options.contains(&n))
-        };
-        let along = reach.used(network, channel.link, channel.vc).filter(leads_on);
-        let along = along.min_by_key(|(_, decision)| decision.candidates.len());
-        let (entry, decision) = along.or_else(|| trapped(channel, &full))?;
-        let waits_for: Vec<Channel> = channel.options(network, decision).collect();
-        held.extend(waits_for.iter().filter(|&&option| known.insert(option)));
-        let (source, destination) = example_pair(network, standing(channel), entry)?;
-        packets.push(BlockedPacket { source, destination, holds: vec![channel], waits_for });
+        let Wait { entry, options } =
+            jam.trapped(channel).min_by_key(|Wait { options, .. }| {
+                let leaves_cycle =
+                    next.is_some_and(|next| options.iter().all(|o| o.standing(network) != next));
+                (leaves_cycle, options.iter().filter(|option| !known.contains(option)).count())
+            })?;
+        held.extend(options.iter().filter(|&&option| known.insert(option)));
+        let (source, destination) = example_pair(all, &mut walk, channel.standing(network), entry)?;
+        packets.push(BlockedPacket {
+            source,
+            destination,
+            holds: vec![channel],
+            waits_for: options,
+        });
     }
     Some(Verdict::Possible { packets, cycle: cycle.len() })
 }
 
-/// A pair whose packets can use `entry` of the table of `channel`. Near endpoints are tried first.
+/// A pair whose packets can use `entry` of the table of `channel`.
 fn example_pair(
-    network: &Network,
+    all: &Dependencies,
+    walk: &mut Walk,
     channel: Channel,
     entry: u32,
 ) -> Option<(EndpointId, EndpointId)> {
-    let Network { topology, routes, .. } = network;
-    let (from, node) = topology.link(channel.link).nodes()?;
-    let mut endpoints: Vec<EndpointId> = topology.endpoint_ids().collect();
-    endpoints.sort_by_key(|&id| topology.entry(id).map(|at| at.0.abs_diff(from.0)));
-    let mut destinations = endpoints.clone();
+    let Network { topology, routes, .. } = all.network;
+    let sources = nearest_first(all.network, channel);
+    let mut first_source = |destination, test: &dyn Fn(&State) -> bool| {
+        let senders =
+            sources.iter().copied().filter(|&from| all.forwarding.sends(from, destination));
+        walk.explore(senders, destination);
+        Some((walk.source_of(test)?, destination))
+    };
+    let Some(node) = topology.link(channel.link).to.node() else {
+        return first_source(channel.sink(all.network)?, &|state| state.delivers);
+    };
+    let mut destinations = sources.clone();
     destinations.sort_by_key(|&to| {
-        let header = routes.header(endpoints[0], to);
+        let header = routes.header(sources[0], to);
         header.is_none_or(|header| routes.entry(node, channel.link, header) != entry)
     });
-    let mut walk = Walk::new(network);
-    destinations.into_iter().find_map(|destination| {
-        walk.explore(endpoints.iter().copied(), destination);
-        let wanted = (channel.link, channel.vc, entry);
-        let leads = walk.leads_to(|state| (state.link, state.vc, state.entry) == wanted);
-        let source = walk.sources.iter().zip(leads).find(|(_, leads)| *leads)?.0;
-        Some((*source, destination))
-    })
+    let is_there =
+        |state: &State| (state.link, state.vc, state.entry) == (channel.link, channel.vc, entry);
+    destinations.into_iter().find_map(|destination| first_source(destination, &is_there))
+}
+
+/// All endpoints, by their distance from the start of `channel`.
+pub(super) fn nearest_first(network: &Network, channel: Channel) -> Vec<EndpointId> {
+    let (topology, link) = (&network.topology, network.topology.link(channel.link));
+    let hops = topology.hops_to(link.from.node().or(link.to.node()).expect("a link has a node"));
+    let mut endpoints: Vec<EndpointId> = topology.endpoint_ids().collect();
+    endpoints.sort_by_key(|&id| topology.entry(id).map_or(u64::MAX, |node| hops[node.index()]));
+    endpoints
 }

@@ -126,6 +126,7 @@ pub(crate) fn compile(
         ordered,
         vcs,
         layout,
+        networks: routing.networks(),
         table_bits: routing.table_bits(),
         failover: routing.failover(),
         views: by_class.views.into_vec(),

@@ -58,6 +58,11 @@ pub trait Routing {
         1
     }
 
+    /// The virtual networks that the classes are split into, to keep forwarded packets apart.
+    fn networks(&self) -> u32 {
+        1
+    }
+
     /// Whether the last class takes every VC beyond one a class, in place of an even deal.
     fn last_class_takes_spare_vcs(&self) -> bool {
         false

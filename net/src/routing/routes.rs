@@ -39,6 +39,8 @@ pub struct Routes {
     pub vcs: u32,
     /// The class of each of those.
     pub class_of_vc: Vec<u32>,
+    /// The virtual networks that keep forwarded packets apart. 1 if there is no need.
+    pub networks: u32,
     pub layout: Layout,
     /// The bits that all routers together store, if the algorithm states them.
     pub table_bits: Option<u64>,

@@ -3,6 +3,43 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+use crate::topology::Reference;
+
+/// An endpoint that stops accepting while its own output is blocked, as most stream blocks do.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ForwardSpec {}
+pub struct ForwardSpec {
+    /// Its id or name.
+    pub endpoint: Reference,
+    /// Every endpoint that it sends to, apart from those that it replies to.
+    #[serde(default)]
+    pub to: References,
+    /// Whether it answers the sender of a packet.
+    #[serde(default)]
+    pub reply: bool,
+    /// The endpoints that send to it. Default: all that do not forward, and those that list it.
+    pub from: Option<References>,
+}
+
+/// One endpoint, or a list of them.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write an endpoint's id or name, or a list of them")]
+pub enum References {
+    One(Reference),
+    Many(Vec<Reference>),
+}
+
+impl Default for References {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}
+
+impl References {
+    pub fn as_slice(&self) -> &[Reference] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::Many(many) => many,
+        }
+    }
+}

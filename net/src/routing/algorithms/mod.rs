@@ -28,7 +28,7 @@ use serde::de::DeserializeOwned;
 use super::Routing;
 use crate::spec::{Spec, read_section};
 use crate::topology::{Family, Grid};
-use crate::{Error, Result, Topology};
+use crate::{Error, Result, Topology, forwarding};
 
 /// Makes a relation for a topology, or says why the two do not suit each other.
 pub type Factory = fn(&Context) -> Result<Box<dyn Routing>>;
@@ -87,6 +87,11 @@ impl Algorithms {
 
     /// The algorithm that `spec` asks for, with its name.
     pub(crate) fn choose(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
+        let (name, routing) = self.named_or_default(spec, net)?;
+        Ok((name, forwarding::separate(spec, net, self, routing)?))
+    }
+
+    fn named_or_default(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
         let name = spec.routing.algorithm.as_deref().unwrap_or(default_for(net));
         let options = &spec.routing.options;
         let context =
