@@ -3,6 +3,16 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+/// What `place` may use. The units are those of the task file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ResourcesSpec {}
+#[serde(default, deny_unknown_fields, expecting = "a [resources] section")]
+pub struct ResourcesSpec {
+    /// The load that each endpoint can take, in the order of their ids.
+    pub capacity: Vec<f64>,
+    /// The capacity of every endpoint, in place of a list. Default: no limit.
+    pub default_capacity: Option<f64>,
+    /// The demand that links can carry, each as `[router, router, bandwidth]`.
+    pub bandwidth: Vec<(u32, u32, f64)>,
+    /// The bandwidth of the links that are not listed. Default: no limit.
+    pub default_bandwidth: Option<f64>,
+}

@@ -1,5 +1,8 @@
 //! The commands that plan work on a network.
 
+mod collective;
+mod place;
+
 use anyhow::Result;
 use clap::Subcommand;
 
@@ -7,10 +10,16 @@ use crate::input::Session;
 use crate::output::Outcome;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Place(place::Place),
+    Collective(collective::Collective),
+}
 
 impl Command {
-    pub fn run(self, _session: &mut Session) -> Result<Outcome> {
-        match self {}
+    pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        match self {
+            Self::Place(command) => command.run(session),
+            Self::Collective(command) => command.run(session),
+        }
     }
 }

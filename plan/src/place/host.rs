@@ -1,0 +1,146 @@
+//! What a network has to offer, and what earlier placements have left of it.
+
+use nocsmith_net::{EndpointId, Error, LinkId, Network, NodeId, Result, Topology};
+
+use super::tasks::{TaskGraph, amount};
+use super::{Objective, Placement};
+
+const MOST_ENDPOINTS: usize = 4096;
+
+#[derive(Clone)]
+pub struct Host<'a> {
+    pub network: &'a Network,
+    /// For each endpoint. Infinite where no limit is stated.
+    pub capacity: Vec<f64>,
+    /// For each one-way link. Infinite where no limit is stated.
+    pub bandwidth: Vec<f64>,
+    /// Whether each endpoint already holds a task.
+    occupied: Vec<bool>,
+}
+
+impl<'a> Host<'a> {
+    /// Reads the `[resources]` of the network's file.
+    pub fn new(network: &'a Network) -> Result<Self> {
+        let (resources, topology) = (&network.spec.resources, &network.topology);
+        let endpoints = topology.endpoints.len();
+        if endpoints > MOST_ENDPOINTS {
+            return Err(Error::at(
+                "topology",
+                format!("{endpoints} endpoints are too many to search"),
+            )
+            .help(format!("tasks can be placed on up to {MOST_ENDPOINTS}")));
+        }
+        let limit = |what: &str, value: Option<f64>| {
+            let key = format!("resources.default_{what}");
+            value.map_or(Ok(f64::INFINITY), |value| amount(&key, what, value))
+        };
+        let mut capacity = vec![limit("capacity", resources.default_capacity)?; endpoints];
+        let listed = resources.capacity.len();
+        if listed != 0 && listed != endpoints {
+            let message = format!("there are {listed} capacities for {endpoints} endpoints");
+            return Err(Error::at("resources.capacity", message)
+                .help("give one for each endpoint, or one `default_capacity` for all"));
+        }
+        for (id, &value) in resources.capacity.iter().enumerate() {
+            capacity[id] = amount(&format!("resources.capacity.{id}"), "capacity", value)?;
+        }
+        let default = limit("bandwidth", resources.default_bandwidth)?;
+        let between_routers = topology.links.iter().map(|link| link.nodes().map(|_| default));
+        let bandwidth = between_routers.map(|limit| limit.unwrap_or(f64::INFINITY)).collect();
+        let mut host = Self { network, capacity, bandwidth, occupied: vec![false; endpoints] };
+        host.read_bandwidths()?;
+        Ok(host)
+    }
+
+    fn read_bandwidths(&mut self) -> Result<()> {
+        let Network { spec, topology, .. } = self.network;
+        let (mut healthy, mut listed) = (None, rustc_hash::FxHashSet::default());
+        for (index, &(a, b, value)) in spec.resources.bandwidth.iter().enumerate() {
+            let key = format!("resources.bandwidth.{index}");
+            let value = amount(&key, "bandwidth", value)?;
+            if !listed.insert((a.min(b), a.max(b))) {
+                return Err(Error::at(
+                    key,
+                    format!("the link between {a} and {b} is listed twice"),
+                )
+                .help("one entry holds for both directions"));
+            }
+            let links = links_between(topology, a, b);
+            links.iter().for_each(|link| self.bandwidth[link.index()] = value);
+            // A faulty link may keep its entry.
+            if links.is_empty() {
+                let healthy = healthy.get_or_insert_with(|| Topology::build(spec));
+                if !healthy.as_ref().is_ok_and(|whole| !links_between(whole, a, b).is_empty()) {
+                    return Err(Error::at(key, format!("no link joins routers {a} and {b}")).help(
+                        "give the ids of two neighbouring routers; `nocsmith draw` shows them",
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_suits(&self, objective: Objective) -> Result<()> {
+        let topology = &self.network.topology;
+        let mut links = topology.links.iter().zip(&self.bandwidth);
+        let lacking = match objective {
+            Objective::NodeSlack if self.capacity.contains(&f64::INFINITY) => "capacity",
+            Objective::LinkSlack
+                if links.any(|(link, limit)| link.nodes().is_some() && limit.is_infinite()) =>
+            {
+                "bandwidth"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::at("resources", format!("slack has no value where a {lacking} is not stated"))
+            .help(format!("complete `{lacking}` in [resources], or add `default_{lacking}`")))
+    }
+
+    /// Whether an endpoint works and, unless tasks may share it, is still empty.
+    pub(super) fn is_open(&self, site: usize, colocate: bool) -> bool {
+        let endpoint = self.network.topology.endpoint(EndpointId::new(site));
+        endpoint.injection.or(endpoint.ejection).is_some() && (colocate || !self.occupied[site])
+    }
+
+    /// The link that runs the other way between the same routers.
+    pub(super) fn opposite(&self, link: LinkId) -> Option<LinkId> {
+        let topology = &self.network.topology;
+        let (from, to) = topology.link(link).nodes()?;
+        let twin = links_from(topology, from, to).position(|twin| twin == link)?;
+        links_from(topology, to, from).nth(twin)
+    }
+
+    /// The demand that `placement` puts on each one-way link.
+    pub fn link_loads(&self, tasks: &TaskGraph, placement: &Placement) -> Vec<f64> {
+        let mut loads = vec![0.0; self.bandwidth.len()];
+        for (edge, route) in tasks.edges.iter().zip(&placement.routes) {
+            for &link in route.iter().flatten() {
+                let opposite = self.opposite(link).filter(|_| !tasks.directed);
+                opposite.iter().chain([&link]).for_each(|link| loads[link.index()] += edge.demand);
+            }
+        }
+        loads
+    }
+
+    /// Takes away what `placement` uses, so that more tasks can be placed in the rest.
+    pub fn reserve(&mut self, tasks: &TaskGraph, placement: &Placement) {
+        let take = |left: &mut f64, used: f64| *left = (*left - used).max(0.0);
+        for (load, site) in tasks.load.iter().zip(&placement.map) {
+            if let Some(site) = site {
+                take(&mut self.capacity[site.index()], *load);
+                self.occupied[site.index()] = true;
+            }
+        }
+        let loads = self.link_loads(tasks, placement);
+        self.bandwidth.iter_mut().zip(loads).for_each(|(left, used)| take(left, used));
+    }
+}
+
+fn links_from(topology: &Topology, from: NodeId, to: NodeId) -> impl Iterator<Item = LinkId> {
+    topology.neighbours(from).filter(move |&(_, next)| next == to).map(|(link, _)| link)
+}
+
+fn links_between(topology: &Topology, a: u32, b: u32) -> Vec<LinkId> {
+    let ways = [(a, b), (b, a)].into_iter().filter(|_| (a.max(b) as usize) < topology.nodes.len());
+    ways.flat_map(|(from, to)| links_from(topology, NodeId(from), NodeId(to))).collect()
+}

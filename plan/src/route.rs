@@ -1,0 +1,65 @@
+//! The route that a packet takes through an idle network: its first choice at every router.
+
+use nocsmith_net::walk::Walk;
+use nocsmith_net::{EndpointId, LinkId, Network};
+
+/// The hops of a pair that has no route.
+pub const NO_ROUTE: u16 = u16::MAX;
+
+/// Puts in `route` the links from injection to ejection. Returns whether the packet arrives.
+pub fn follow(
+    network: &Network,
+    from: EndpointId,
+    to: EndpointId,
+    route: &mut Vec<LinkId>,
+) -> bool {
+    let Network { topology, routes, .. } = network;
+    route.clear();
+    let start = topology.endpoint(from).injection.zip(network.header(from, to));
+    let Some((mut link, mut header)) = start else { return false };
+    let (last, mut vc) = (topology.endpoint(to).ejection, 0);
+    while let Some(node) = topology.link(link).to.node() {
+        route.push(link);
+        let decision = routes.decision(link, vc, routes.entry(node, link, header));
+        let outputs = &topology.node(node).outputs;
+        let mut choices = decision.candidates.iter().map(|c| (outputs[usize::from(c.port)], c.vcs));
+        let arrival = choices.clone().find(|&(next, _)| Some(next) == last);
+        let onward = || choices.find(|&(next, _)| topology.link(next).to.node().is_some());
+        // A faulty table may lead round a loop.
+        let choice = arrival.or_else(onward).filter(|_| route.len() < usize::from(NO_ROUTE));
+        let Some((next, vcs)) = choice else { return false };
+        (link, vc, header) = (next, vcs.trailing_zeros(), decision.rewrite.apply(header));
+    }
+    route.push(link);
+    true
+}
+
+/// The links between routers on the route of every pair, indexed by `from * endpoints + to`.
+pub fn all_hops(network: &Network) -> Vec<u16> {
+    let endpoints = network.topology.endpoint_ids();
+    let count = endpoints.len();
+    let mut all = vec![NO_ROUTE; count * count];
+    let mut walk = Walk::new(network);
+    let (mut hops, mut chain): (Vec<Option<u16>>, Vec<usize>) = (Vec::new(), Vec::new());
+    for to in endpoints.clone() {
+        walk.explore(endpoints.clone(), to);
+        hops.clear();
+        hops.extend(walk.states.iter().map(|state| state.delivers.then_some(0)));
+        for (root, from) in walk.sources.iter().enumerate() {
+            let mut state = root;
+            while hops[state].is_none() {
+                // This is also what a loop finds when it comes round.
+                hops[state] = Some(NO_ROUTE);
+                chain.push(state);
+                state = walk.successors(state).first().map_or(state, |&next| next as usize);
+            }
+            while let Some(before) = chain.pop() {
+                hops[before] = hops[state].map(|hops| hops.saturating_add(1));
+                state = before;
+            }
+            all[from.index() * count + to.index()] = hops[root].unwrap_or(NO_ROUTE);
+        }
+        all[to.index() * (count + 1)] = 0;
+    }
+    all
+}
