@@ -4,7 +4,9 @@
 //! source's destinations and the connections.
 
 use nocsmith_hw::Design;
+use nocsmith_hw::clocking::{clock_port, reset_port};
 use nocsmith_hw::ports::{PATH_DOWN, carried, carried_bits, flag, master, slave};
+use nocsmith_net::spec::Polarity;
 use nocsmith_net::{EndpointId, Network};
 
 use crate::{File, banner};
@@ -13,13 +15,32 @@ const TEMPLATE: &str = include_str!("testbench.v");
 /// Destinations that each source sends to. The testbench keeps a record for each.
 const TARGETS: usize = 16;
 const LONGEST_PACKET: u32 = 9;
+/// The testbench runs the network at this rate, and other clocks at their ratio to `clock_mhz`.
+const MHZ: f64 = 100.0;
+/// Greater ratios would only make the run long.
+const GREATEST_RATIO: f64 = 20.0;
 
 pub(crate) fn write(network: &Network, design: &Design) -> File {
     let (topology, name) = (&network.topology, &network.spec.name);
     let mut setup = String::new();
-    let mut connections = vec![".clk(clk)".to_owned(), ".rst(rst)".to_owned()];
+    let hardware = &network.spec.hardware;
+    let invert = if hardware.reset_active == Polarity::Low { "!" } else { "" };
+    let reset = format!(".{}({invert}rst)", hardware.reset_style().port());
+    let mut connections = vec![".clk(clk)".to_owned(), reset];
+    let (mut half_periods, mut slowest) = (Vec::new(), 1.0f64);
     for (id, endpoint) in topology.endpoint_ids().zip(&topology.endpoints) {
         let (index, guard) = (id.index(), network.guard(id));
+        if let Some(mhz) = hardware.clocks.get(&endpoint.name) {
+            let ratio = network.spec.clock_mhz.unwrap_or(MHZ) / mhz;
+            // A guard would rightly take a slow endpoint for a stuck one.
+            let greatest = if guard.stall_cycles.is_some() { 1.0 } else { GREATEST_RATIO };
+            let ratio = ratio.clamp(1.0 / GREATEST_RATIO, greatest);
+            slowest = slowest.max(ratio);
+            half_periods.push(format!("id == {index} ? {:.3} : ", 500.0 / MHZ * ratio));
+            connections.push(format!(".{}(endpoint[{index}].clock)", clock_port(endpoint)));
+            let port = reset_port(network, endpoint);
+            connections.push(format!(".{port}({invert}endpoint[{index}].reset)"));
+        }
         let targets = targets(network, id);
         let ids = targets.iter().rev().map(|target| format!("{}'d{}", network.id_bits(), target.0));
         let padding = format!("{}'d0", (TARGETS + 1 - targets.len()) as u32 * network.id_bits());
@@ -85,7 +106,12 @@ pub(crate) fn write(network: &Network, design: &Design) -> File {
         ("ID_BITS", network.id_bits().to_string()),
         ("ORDERED", u8::from(network.routes.ordered).to_string()),
         ("TARGETS", TARGETS.to_string()),
-        ("PATIENCE", network.patience().min(i32::MAX as u64).to_string()),
+        ("PATIENCE", (network.patience() * slowest.ceil() as u64).min(i32::MAX as u64).to_string()),
+        (
+            "RESET_CYCLES",
+            if half_periods.is_empty() { 1.0 } else { 4.0 * slowest.ceil() }.to_string(),
+        ),
+        ("HALF_PERIODS", half_periods.concat()),
         ("SENDS", bits(|endpoint| endpoint.injection.is_some())),
         ("RECEIVES", bits(|endpoint| endpoint.ejection.is_some())),
         ("SETUP", setup.trim_end().to_owned()),

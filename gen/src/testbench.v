@@ -15,12 +15,14 @@ module <NAME>_tb;
   localparam integer ID_BITS = <ID_BITS>;
   localparam integer TARGETS = <TARGETS>;
   localparam integer PATIENCE = <PATIENCE>;  // cycles without a delivery before giving up
+  localparam integer RESET_CYCLES = <RESET_CYCLES>;
   localparam ORDERED = 1'b<ORDERED>;
   localparam [ENDPOINTS-1:0] SENDS = <SENDS>;
   localparam [ENDPOINTS-1:0] RECEIVES = <RECEIVES>;
 
   reg clk = 1'b0;
   reg rst = 1'b1;
+  reg running = 1'b0;
   always #5 clk = ~clk;
 
   integer target_count [0:ENDPOINTS-1];
@@ -88,6 +90,17 @@ module <NAME>_tb;
   genvar id;
   generate
     for (id = 0; id < ENDPOINTS; id = id + 1) begin : endpoint
+      // In nanoseconds, or 0.0 for an endpoint on the network's clock.
+      localparam real HALF_PERIOD = <HALF_PERIODS>0.0;
+      reg clock = 1'b0;
+      reg reset = 1'b1;
+      if (HALF_PERIOD > 0.0) begin : own
+        always #(HALF_PERIOD) clock = ~clock;
+      end else begin : shared
+        always #5 clock = ~clock;
+      end
+      always @(negedge clock) reset <= rst;
+
       reg s_tvalid = 1'b0;
       reg s_tlast = 1'b0;
       reg [ID_BITS-1:0] s_tdest;
@@ -109,9 +122,9 @@ module <NAME>_tb;
       integer source = 0;
       integer found, slot;
 
-      always @(posedge clk) random <= mix(random + id);
+      always @(posedge clock) random <= mix(random + id);
 
-      always @(posedge clk) if (!rst && SENDS[id]) begin
+      always @(posedge clock) if (running && SENDS[id]) begin
         if (^{s_tready, dropped} === 1'bx) fail(id, "tready or dropped is unknown");
         if (dropped) fail(id, "a good packet was dropped");
         if (s_tvalid && s_tready) begin
@@ -138,7 +151,7 @@ module <NAME>_tb;
         end
       end
 
-      always @(posedge clk) if (!rst && RECEIVES[id]) begin
+      always @(posedge clock) if (running && RECEIVES[id]) begin
         if (m_tvalid === 1'bx) fail(id, "tvalid is unknown");
         if (m_tvalid && ^{m_data, m_tid, m_tlast} === 1'bx) fail(id, "a valid beat has unknown bits");
         if (stalled && !(m_tvalid && shown == {m_data, m_tid, m_tlast})) fail(id, "a stalled beat changed");
@@ -171,7 +184,11 @@ module <NAME>_tb;
       sent[pair] = 32'd0;
       received[pair] = 32'd0;
     end
-    @(negedge clk) rst = 1'b0;
+    repeat (RESET_CYCLES) @(negedge clk);
+    rst = 1'b0;
+    // Packets for an endpoint whose own reset has not ended would be thrown away.
+    repeat (2 * RESET_CYCLES - 2) @(negedge clk);
+    running = 1'b1;
     // Go on for a while after the last packet, to see any that comes twice.
     while (quiet < (arrived < expected ? PATIENCE : 50)) @(negedge clk) quiet = quiet + 1;
     if (arrived != expected) begin

@@ -44,10 +44,15 @@ extern "C" const char* nocsmith_cycle(Model* model, bool reset, const uint64_t* 
     Vnetwork& top = *model->top;
     try {
         top.clk = 0;
-        top.rst = reset;
+        top.<RESET> = !<ACTIVE>;
 <INPUTS>
         top.eval();
 <OUTPUTS>
+        // An asynchronous reset would change the outputs at once, so it comes just before the edge.
+        if (reset) {
+            top.<RESET> = <ACTIVE>;
+            top.eval();
+        }
         top.clk = 1;
         top.eval();
         return nullptr;

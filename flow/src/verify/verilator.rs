@@ -9,6 +9,7 @@ use libloading::Library;
 use nocsmith_gen::{FILE_LIST, File, digest};
 use nocsmith_hw::Design;
 use nocsmith_net::Network;
+use nocsmith_net::spec::{Polarity, Reset};
 
 use super::Model;
 use super::pins::{Pin, Pins};
@@ -71,7 +72,7 @@ impl Verilated {
         let version = tool::run(Command::new(&verilator).arg("--version"))?;
         let folder = tool::cache_folder()?
             .join(&digest(format!("{version}{OPTIONS}{OPTIMISATION:?}").as_bytes())[..16]);
-        let shim = File { path: "shim.cpp".to_owned(), text: shim(&pins) };
+        let shim = File { path: "shim.cpp".to_owned(), text: shim(&pins, design.top().reset) };
         let hashes: String =
             rtl.iter().chain([&shim]).map(|file| digest(file.text.as_bytes())).collect();
         let library = folder
@@ -104,7 +105,7 @@ impl Verilated {
     }
 }
 
-fn shim(pins: &Pins) -> String {
+fn shim(pins: &Pins, reset: Reset) -> String {
     let copies = |function: &str, array: &str, ports: &[Pin]| {
         let copy = |&pin: &Pin| {
             // This is how Verilator spells a double underscore in C++.
@@ -113,7 +114,9 @@ fn shim(pins: &Pins) -> String {
         };
         ports.iter().map(copy).collect::<Vec<_>>().join("\n")
     };
-    SHIM.replace("<INPUTS>", &copies("put", "in", &pins.inputs))
+    SHIM.replace("<RESET>", reset.port())
+        .replace("<ACTIVE>", &(reset.active == Polarity::High).to_string())
+        .replace("<INPUTS>", &copies("put", "in", &pins.inputs))
         .replace("<OUTPUTS>", &copies("get", "out", &pins.outputs))
 }
 

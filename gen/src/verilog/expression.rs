@@ -75,7 +75,7 @@ impl Printer<'_> {
     }
 
     /// An expression in brackets, unless it binds tightly or continues a `chain` of one operator.
-    fn operand(&self, id: CellId, chain: Option<Binary>) -> String {
+    pub(super) fn operand(&self, id: CellId, chain: Option<Binary>) -> String {
         let loose = match self.inline(id) {
             Some(Op::Binary(kind, ..)) => Some(*kind) != chain,
             Some(Op::Not(of)) => {

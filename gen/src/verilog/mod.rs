@@ -2,11 +2,13 @@
 
 mod expression;
 mod plan;
+mod state;
 
 use std::fmt::Write;
 
 use nocsmith_hw::netlist::{CellId, Design, Direction, Module, Op, Row};
 
+pub use plan::HOLDS;
 use plan::{Need, Plan};
 
 pub fn print(design: &Design, module: &Module) -> String {
@@ -33,6 +35,7 @@ macro_rules! emit {
         _ = writeln!($printer.text, "{line}");
     }};
 }
+use emit;
 
 impl Printer<'_> {
     fn module(&mut self) {
@@ -50,21 +53,7 @@ impl Printer<'_> {
             emit!(self, "  assign {} = {};", port.name, self.expression(port.cell));
         }
         self.unused();
-        if !module.assertions.is_empty() {
-            emit!(self, "\n`ifdef FORMAL");
-            self.logic(Need::Assertions);
-            self.paragraph();
-            emit!(self, "  always @(posedge clk) if (!rst) begin");
-            for (index, (_, condition)) in module.assertions.iter().enumerate() {
-                emit!(
-                    self,
-                    "    {}: assert ({});",
-                    self.plan.assertions[index],
-                    self.expression(*condition)
-                );
-            }
-            emit!(self, "  end\n`endif");
-        }
+        self.properties();
         emit!(self, "endmodule\n\n`default_nettype wire");
     }
 
@@ -77,8 +66,8 @@ impl Printer<'_> {
 
     fn ports(&mut self) {
         let module = self.module;
-        let clock = ["clk", "rst"]
-            .iter()
+        let clock = ["clk", module.reset.port()]
+            .into_iter()
             .filter(|_| module.clocked)
             .map(|name| format!("  input  wire {name}"));
         let ports = module.ports.iter().map(|port| {
@@ -106,12 +95,19 @@ impl Printer<'_> {
             } else {
                 "wire"
             };
-            emit!(self, "  {kind} {}{};", range(cell.width), self.plan.name(id));
+            emit!(
+                self,
+                "  {}{kind} {}{};",
+                state::register_attribute(&cell.op),
+                range(cell.width),
+                self.plan.name(id)
+            );
             if let Op::Read { memory, address } = cell.op {
                 let last = (1u64 << module.cell(address).width) - 1;
                 emit!(
                     self,
-                    "  reg  {}{} [0:{last}];",
+                    "  {}reg  {}{} [0:{last}];",
+                    state::memory_attribute(module.memories[memory].kind),
                     range(cell.width),
                     self.plan.memories[memory]
                 );
@@ -130,44 +126,31 @@ impl Printer<'_> {
                 self.table(id, *index, rows);
             }
         }
-        let clocked: Vec<String> = cells.iter().flat_map(|&id| self.clocked(id)).collect();
-        if !clocked.is_empty() {
-            self.paragraph();
-            emit!(self, "  always @(posedge clk) begin");
-            clocked.iter().for_each(|line| emit!(self, "    {line}"));
-            emit!(self, "  end");
-        }
+        self.clocked(&cells);
     }
 
-    /// The statements that store into a register, or into the RAM that a cell reads.
-    fn clocked(&self, id: CellId) -> Vec<String> {
-        let (cell, name) = (self.module.cell(id), self.plan.name(id));
-        let when = |enable: Option<CellId>| {
-            enable.map(|enable| format!("if ({}) ", self.expression(enable))).unwrap_or_default()
-        };
-        match cell.op {
-            Op::Register { next: Some(next), enable, reset } => {
-                let store = format!("{}{name} <= {};", when(enable), self.expression(next));
-                match reset {
-                    Some(value) => vec![
-                        format!("if (rst) {name} <= {};", expression::literal(value, cell.width)),
-                        format!("else {store}"),
-                    ],
-                    None => vec![store],
-                }
-            }
-            Op::Read { memory: index, .. } => {
-                let memory = &self.module.memories[index];
-                let (address, data) =
-                    (self.expression(memory.address), self.expression(memory.data));
-                vec![format!(
-                    "{}{}[{address}] <= {data};",
-                    when(Some(memory.enable)),
-                    self.plan.memories[index]
-                )]
-            }
-            _ => Vec::new(),
+    /// The assertions and assumptions, hidden from synthesis.
+    fn properties(&mut self) {
+        let module = self.module;
+        if module.assertions.is_empty() && module.assumptions.is_empty() {
+            return;
         }
+        emit!(self, "\n`ifdef FORMAL");
+        self.logic(Need::Assertions);
+        self.paragraph();
+        let assertions = module.assertions.iter().map(|(_, condition)| ("assert", *condition));
+        let assumptions = module.assumptions.iter().map(|(_, condition)| ("assume", *condition));
+        for (index, (keyword, condition)) in assertions.chain(assumptions).enumerate() {
+            let (label, holds) = self.plan.properties[index].clone();
+            emit!(
+                self,
+                "  wire {holds} = {} || {};",
+                self.in_reset(),
+                self.operand(condition, None)
+            );
+            emit!(self, "  always @* {label}: {keyword} ({holds});");
+        }
+        emit!(self, "`endif");
     }
 
     fn table(&mut self, id: CellId, index: CellId, rows: &[Row]) {
@@ -207,10 +190,7 @@ impl Printer<'_> {
     fn instances(&mut self) {
         for (index, instance) in self.module.instances.iter().enumerate() {
             let placed = &self.design.modules[instance.module];
-            let clock = ["clk", "rst"]
-                .iter()
-                .filter(|_| placed.clocked)
-                .map(|name| format!("    .{name}({name})"));
+            let clock = self.clock_connections(instance).into_iter().filter(|_| placed.clocked);
             let ports = placed.ports.iter().zip(&instance.connections);
             let ports =
                 ports.map(|(port, &cell)| format!("    .{}({})", port.name, self.expression(cell)));
@@ -223,12 +203,13 @@ impl Printer<'_> {
     /// Gathers the bits that nothing reads under a name that lint tools know to be deliberate.
     fn unused(&mut self) {
         let module = self.module;
-        let passes_clock =
-            module.instances.iter().any(|instance| self.design.modules[instance.module].clocked);
+        let passes_clock = module.instances.iter().any(|instance| {
+            instance.domain.is_none() && self.design.modules[instance.module].clocked
+        });
         let stored = || self.plan.named(Need::Circuit).map(|id| &module.cell(id).op);
         let reads_clock = stored().any(|op| matches!(op, Op::Register { .. } | Op::Read { .. }));
         let reads_reset = stored().any(|op| matches!(op, Op::Register { reset: Some(_), .. }));
-        let clock = [("clk", reads_clock), ("rst", reads_reset)]
+        let clock = [("clk", reads_clock), (module.reset.port(), reads_reset)]
             .into_iter()
             .filter(|(_, read)| module.clocked && !passes_clock && !read);
         let mut unused: Vec<String> = clock.map(|(name, _)| name.to_owned()).collect();

@@ -16,6 +16,9 @@ pub(super) enum Need {
 /// An expression of more cells than this is broken up, to keep lines short.
 const LARGEST_EXPRESSION: u32 = 12;
 
+/// The ending of the name of the wire that says whether an assertion holds.
+pub const HOLDS: &str = "_holds";
+
 pub(super) struct Plan {
     needs: Vec<Option<Need>>,
     /// `None` for a cell that is printed where it is used.
@@ -26,7 +29,8 @@ pub(super) struct Plan {
     read: Vec<Vec<(u32, u32)>>,
     pub memories: Vec<String>,
     pub instances: Vec<String>,
-    pub assertions: Vec<String>,
+    /// The label and the wire of each assertion, then of each assumption.
+    pub properties: Vec<(String, String)>,
     pub unused: String,
 }
 
@@ -62,11 +66,13 @@ impl Plan {
         let count = module.cells.len();
         let (mut needs, mut uses) = (vec![None; count], vec![0u32; count]);
         let mut read = vec![Vec::new(); count];
-        let placed =
-            module.instances.iter().flat_map(|instance| instance.connections.iter().copied());
+        let placed = module.instances.iter().flat_map(|instance| {
+            instance.connections.iter().chain(instance.domain.iter().flatten()).copied()
+        });
         let circuit: Vec<CellId> =
             module.ports.iter().map(|port| port.cell).chain(placed).collect();
-        let asserted = module.assertions.iter().map(|(_, condition)| *condition).collect();
+        let properties = || module.assertions.iter().chain(&module.assumptions);
+        let asserted = properties().map(|(_, condition)| *condition).collect();
         for (need, roots) in [(Need::Circuit, circuit), (Need::Assertions, asserted)] {
             let mut pending: Vec<(CellId, Option<CellId>)> =
                 roots.into_iter().map(|root| (root, None)).collect();
@@ -117,7 +123,9 @@ impl Plan {
         }
 
         let mut space = Namespace::default();
-        ["clk", "rst", &module.name].into_iter().for_each(|name| _ = space.claim(name));
+        ["clk", module.reset.port(), &module.name]
+            .into_iter()
+            .for_each(|name| _ = space.claim(name));
         let mut names = vec![None; count];
         for port in &module.ports {
             space.0.insert(port.name.clone(), 0);
@@ -155,7 +163,13 @@ impl Plan {
             read,
             instances,
             memories: module.memories.iter().map(|memory| space.claim(&memory.name)).collect(),
-            assertions: module.assertions.iter().map(|(name, _)| space.claim(name)).collect(),
+            properties: properties()
+                .map(|(name, _)| {
+                    let label = space.claim(name);
+                    let holds = space.claim(&format!("{label}{HOLDS}"));
+                    (label, holds)
+                })
+                .collect(),
             unused: space.claim("unused"),
         }
     }

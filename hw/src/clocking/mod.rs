@@ -1,1 +1,167 @@
-//! Endpoints on clocks of their own.
+//! Endpoints on clocks of their own: a wrapper round the synchronous network.
+//!
+//! Each stream passes an asynchronous FIFO whose pointers no reset touches, so its two halves agree
+//! whatever the order and length of the resets. A reset is told through the FIFO itself.
+
+mod crossing;
+mod fifo;
+mod flag;
+
+use nocsmith_net::Network;
+use nocsmith_net::spec::{Polarity, ResetKind};
+use nocsmith_net::topology::Endpoint;
+use rustc_hash::FxHashMap;
+
+use crate::netlist::{Builder, Design, Domain, Library, Module, Signal, Wire};
+use crate::ports::{carried, flag, master, slave};
+use crossing::{Crossing, Stream, Way};
+
+/// The input of the synchronous core that flags a last beat as the end of a truncated packet.
+pub const CUT: &str = "cut";
+
+const CONTRACT: &str = "\
+An endpoint E with the ports E_clk and a reset has all its signals on that clock. Either side may be
+reset alone: a packet that this cuts short ends with an empty last beat and E_truncated, and packets
+for an endpoint that is in reset are thrown away.";
+
+const WATCH: &str = "High from the moment of an asynchronous reset to the first edge after it.";
+
+/// The clock port of an endpoint that has its own.
+pub fn clock_port(endpoint: &Endpoint) -> String {
+    flag(endpoint, "clk")
+}
+
+/// The reset port of an endpoint that has its own clock.
+pub fn reset_port(network: &Network, endpoint: &Endpoint) -> String {
+    flag(endpoint, network.spec.hardware.reset_style().port())
+}
+
+/// Puts the crossings round `core`.
+pub(crate) fn wrap(network: &Network, core: Design) -> Design {
+    let (id, top) = (core.modules.len() - 1, core.top().clone());
+    let library = Library::fitted(&network.spec.name, network).with(core);
+    let m = library.module("top", &format!("{}\n{CONTRACT}", top.doc));
+    let endpoints = network.topology.endpoints.iter();
+    let clocked: Vec<(&Endpoint, Domain)> = endpoints
+        .filter(|endpoint| network.spec.hardware.has_own_clock(endpoint))
+        .map(|endpoint| {
+            let clock = m.port_in(&clock_port(endpoint), 1);
+            (endpoint, Domain { clock, reset: m.port_in(&reset_port(network, endpoint), 1) })
+        })
+        .collect();
+    let mut wrapper = Wrapper::new(&m, network, &top);
+    let outputs = m.instance("core", id, |port| wrapper.inner[port].get());
+    top.outputs().for_each(|port| wrapper.inner[&port.name].drive(outputs[&port.name]));
+    clocked.into_iter().for_each(|(endpoint, domain)| wrapper.cross(endpoint, domain));
+    wrapper.join_the_rest(&top);
+    let top = m.finish();
+    drop(m);
+    library.into_design(top)
+}
+
+struct Wrapper<'m> {
+    m: &'m Builder<'m>,
+    network: &'m Network,
+    /// The ports of the core that nothing is joined to yet.
+    inner: FxHashMap<String, Wire<'m>>,
+    /// The wrapper's own ports, which have the same names.
+    outer: FxHashMap<String, Wire<'m>>,
+}
+
+impl<'m> Wrapper<'m> {
+    fn new(m: &'m Builder, network: &'m Network, core: &Module) -> Self {
+        let cuts: Vec<String> = (network.topology.endpoints.iter())
+            .filter(|endpoint| network.spec.hardware.has_own_clock(endpoint))
+            .map(|endpoint| flag(endpoint, CUT))
+            .collect();
+        let (mut inner, mut outer) = (FxHashMap::default(), FxHashMap::default());
+        for port in &core.ports {
+            let (name, width) = (&port.name, core.cell(port.cell).width);
+            inner.insert(name.clone(), m.wire(&format!("core_{name}"), width));
+            if !cuts.contains(name) {
+                outer.insert(name.clone(), m.port(name, port.direction, width));
+            }
+        }
+        Self { m, network, inner, outer }
+    }
+
+    fn cross(&mut self, endpoint: &Endpoint, domain: Domain<'m>) {
+        let absent = self.in_reset(endpoint, domain).synchronised(&flag(endpoint, "reset"));
+        let crossing = |way| Crossing { name: &endpoint.name, way, domain, absent };
+        if endpoint.injection.is_some() {
+            let names = self.stream_ports(|signal| slave(endpoint, signal), "tdest");
+            let (from, to) = (take(&mut self.outer, &names), take(&mut self.inner, &names));
+            let cut = self.inner.remove(&flag(endpoint, CUT));
+            self.join(crossing(Way::In), &from, self.m.bit(false), &to, cut);
+        }
+        if endpoint.ejection.is_some() {
+            let names = self.stream_ports(|signal| master(endpoint, signal), "tid");
+            let (from, to) = (take(&mut self.inner, &names), take(&mut self.outer, &names));
+            let name = flag(endpoint, "truncated");
+            let cut = self.inner.remove(&name).map_or(self.m.bit(false), Wire::get);
+            let truncated = self.outer.remove(&name);
+            self.join(crossing(Way::Out), &from, cut, &to, truncated);
+        }
+        for name in ["dropped", "discarded"].map(|name| flag(endpoint, name)) {
+            if let Some(pulse) = self.inner.remove(&name) {
+                self.outer[&name].drive(flag::cross(self.m, &name, pulse.get(), domain));
+            }
+        }
+    }
+
+    /// Whether the endpoint is in reset, even while its clock stands still.
+    fn in_reset(&self, endpoint: &Endpoint, domain: Domain<'m>) -> Signal<'m> {
+        let style = self.m.library.style.reset;
+        if style.kind == ResetKind::Sync {
+            return if style.active == Polarity::High { domain.reset } else { !domain.reset };
+        }
+        // Lint tools object to an asynchronous reset that is read as data too.
+        let c = self.m.child(&flag(endpoint, "reset_watch"), "reset_watch", WATCH);
+        let in_reset = c.output("in_reset", fifo::resetting(&c));
+        c.finish_on(domain);
+        in_reset
+    }
+
+    /// Valid, ready, last, the address, and then what a beat carries.
+    fn stream_ports(&self, port: impl Fn(&str) -> String, address: &str) -> Vec<String> {
+        let carried = carried(self.network).into_iter().map(|(signal, _)| signal);
+        ["tvalid", "tready", "tlast", address].into_iter().chain(carried).map(port).collect()
+    }
+
+    fn join(
+        &self,
+        crossing: Crossing<'_, 'm>,
+        from: &[Wire<'m>],
+        cut: Signal<'m>,
+        to: &[Wire<'m>],
+        truncated: Option<Wire<'m>>,
+    ) {
+        let ([valid, ready, last, address], data) = from.split_first_chunk().expect("a stream");
+        let [valid, last, address] = [valid, last, address].map(|wire| wire.get());
+        let data = self.m.concat(data.iter().map(|wire| wire.get()));
+        let sent = Stream { valid, last, cut, address, data };
+        let ([valid, taken, last, address], data) = to.split_first_chunk().expect("a stream");
+        let (has_room, arrived) = crossing.build(self.m, sent, taken.get());
+        ready.drive(has_room);
+        valid.drive(arrived.valid);
+        last.drive(arrived.last);
+        address.drive(arrived.address);
+        truncated.inspect(|wire| wire.drive(arrived.cut));
+        data.iter().fold(0, |offset, wire| {
+            wire.drive(arrived.data.slice(offset, wire.get().width()));
+            offset + wire.get().width()
+        });
+    }
+
+    fn join_the_rest(self, core: &Module) {
+        let both = |name: &String| Some((*self.inner.get(name)?, self.outer[name]));
+        let inputs = core.inputs().filter_map(|port| both(&port.name));
+        inputs.for_each(|(inner, outer)| inner.drive(outer.get()));
+        let outputs = core.outputs().filter_map(|port| both(&port.name));
+        outputs.for_each(|(inner, outer)| outer.drive(inner.get()));
+    }
+}
+
+fn take<'m>(ports: &mut FxHashMap<String, Wire<'m>>, names: &[String]) -> Vec<Wire<'m>> {
+    names.iter().map(|name| ports.remove(name).expect("the stream has the port")).collect()
+}

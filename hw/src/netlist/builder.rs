@@ -1,4 +1,4 @@
-//! Builds modules. Equal cells are made once, and equal modules are shared.
+//! Builds modules. Equal cells are made once.
 //!
 //! A width mismatch or an undriven signal is a bug in a circuit, not bad input, so it panics.
 
@@ -7,57 +7,27 @@ use std::ops::Deref;
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    Cell, CellId, Design, Direction, Instance, Memory, Module, ModuleId, Op, Port, Signal, Wire,
-};
-
-/// The modules built so far.
-pub struct Library {
-    prefix: String,
-    modules: RefCell<Vec<Module>>,
-    /// By their contents, under the name that they asked for.
-    known: RefCell<FxHashMap<Module, ModuleId>>,
-    namesakes: RefCell<FxHashMap<String, u32>>,
-}
+use super::{Cell, CellId, Direction, Instance, Library, Module, ModuleId, Op, Port, Signal, Wire};
 
 impl Library {
-    /// Every module's name starts with `prefix`.
-    pub fn new(prefix: &str) -> Self {
-        let (modules, known, namesakes) = Default::default();
-        Self { prefix: prefix.to_owned(), modules, known, namesakes }
-    }
-
     /// Starts a module. `doc` is its contract.
     pub fn module(&self, name: &str, doc: &str) -> Builder<'_> {
-        let module = Module { name: name.to_owned(), doc: doc.to_owned(), ..Module::default() };
+        let (name, doc, reset) = (name.to_owned(), doc.to_owned(), self.style.reset);
+        let module = Module { name, doc, reset, ..Module::default() };
         Builder { library: self, module: RefCell::new(module), known: RefCell::default() }
     }
+}
 
-    /// The design whose top is the module `top`, which takes the prefix as its whole name.
-    pub fn into_design(self, top: ModuleId) -> Design {
-        let mut modules = self.modules.into_inner();
-        modules.truncate(top + 1);
-        modules[top].name = self.prefix;
-        Design { modules }
-    }
-
-    fn add(&self, module: Module) -> ModuleId {
-        let mut modules = self.modules.borrow_mut();
-        *self.known.borrow_mut().entry(module).or_insert_with_key(|module| {
-            let mut namesakes = self.namesakes.borrow_mut();
-            let number = namesakes.entry(module.name.clone()).and_modify(|n| *n += 1).or_default();
-            modules.push(Module {
-                name: format!("{}_{}_{number}", self.prefix, module.name),
-                ..module.clone()
-            });
-            modules.len() - 1
-        })
-    }
+/// A clock other than a module's own, and its reset, of the library's polarity.
+#[derive(Clone, Copy)]
+pub struct Domain<'m> {
+    pub clock: Signal<'m>,
+    pub reset: Signal<'m>,
 }
 
 pub struct Builder<'l> {
     pub library: &'l Library,
-    module: RefCell<Module>,
+    pub(super) module: RefCell<Module>,
     known: RefCell<FxHashMap<(Op, u32), CellId>>,
 }
 
@@ -73,7 +43,7 @@ impl<'l> Builder<'l> {
     }
 
     /// Adds a cell of its own, unless it has no bits. Such signals vanish from the netlist.
-    fn unique(&self, op: Op, width: u32, name: &str) -> Signal<'_> {
+    pub(super) fn unique(&self, op: Op, width: u32, name: &str) -> Signal<'_> {
         if width == 0 {
             return self.constant(0, 0);
         }
@@ -115,6 +85,16 @@ impl<'l> Builder<'l> {
         self.add_port(name, Direction::Output, value);
     }
 
+    /// A port as a wire: read it if it is an input, and drive it if it is an output.
+    pub fn port(&self, name: &str, direction: Direction, width: u32) -> Wire<'_> {
+        if direction == Direction::Input {
+            return Wire(self.port_in(name, width));
+        }
+        let wire = self.wire(&format!("{name}_out"), width);
+        self.port_out(name, wire.get());
+        wire
+    }
+
     fn add_port(&self, name: &str, direction: Direction, signal: Signal) {
         if signal.width > 0 {
             let port = Port { name: name.to_owned(), direction, cell: self.own(signal) };
@@ -132,54 +112,27 @@ impl<'l> Builder<'l> {
         Wire(self.unique(Op::Wire(None), width, name))
     }
 
-    /// Control state, which the reset sets to `reset`.
-    pub fn register(&self, name: &str, width: u32, reset: u64) -> Register<'_> {
-        self.flip_flops(name, width, Some(reset))
-    }
-
-    /// Storage, which is not reset.
-    pub fn storage(&self, name: &str, width: u32) -> Register<'_> {
-        self.flip_flops(name, width, None)
-    }
-
-    fn flip_flops(&self, name: &str, width: u32, reset: Option<u64>) -> Register<'_> {
-        self.module.borrow_mut().clocked |= width > 0;
-        let op = Op::Register { next: None, enable: None, reset };
-        Register { q: self.unique(op, width, &format!("{name}_q")) }
-    }
-
-    /// A RAM that stores `data` at `write` when enabled. Returns the entry at `read`.
-    pub fn memory<'m>(
-        &'m self,
-        name: &str,
-        enable: Signal,
-        write: Signal,
-        data: Signal,
-        read: Signal,
-    ) -> Signal<'m> {
-        assert!(write.width == read.width && write.width > 0 && enable.width == 1);
-        let (enable, address, width) = (self.own(enable), self.own(write), data.width);
-        let memory = Memory { name: format!("{name}_q"), enable, address, data: self.own(data) };
-        let index = {
-            let mut module = self.module.borrow_mut();
-            module.clocked = true;
-            module.memories.push(memory);
-            module.memories.len() - 1
-        };
-        self.unique(
-            Op::Read { memory: index, address: self.own(read) },
-            width,
-            &format!("{name}_read"),
-        )
-    }
-
     /// States that `condition` holds in every cycle outside reset.
     pub fn assert(&self, name: &str, condition: Signal) {
+        self.state(name, condition, |module| &mut module.assertions);
+    }
+
+    /// Limits a proof to the runs in which `condition` holds in every cycle outside reset.
+    pub fn assume(&self, name: &str, condition: Signal) {
+        self.state(name, condition, |module| &mut module.assumptions);
+    }
+
+    fn state(
+        &self,
+        name: &str,
+        condition: Signal,
+        list: fn(&mut Module) -> &mut Vec<(String, CellId)>,
+    ) {
         assert_eq!(condition.width, 1);
         if condition.value() != Some(1) {
             let mut module = self.module.borrow_mut();
             module.clocked = true;
-            module.assertions.push((name.to_owned(), self.own(condition)));
+            list(&mut module).push((name.to_owned(), self.own(condition)));
         }
     }
 
@@ -204,8 +157,8 @@ impl<'l> Builder<'l> {
             outputs.insert(port.name.clone(), signal);
             signal.id
         });
-        let instance =
-            Instance { name: name.to_owned(), module, connections: connections.collect() };
+        let connections = connections.collect();
+        let instance = Instance { name: name.to_owned(), module, connections, domain: None };
         self.place(instance, placed.clocked);
         outputs
     }
@@ -274,9 +227,19 @@ impl<'m> Child<'m> {
     }
 
     pub fn finish(&self) {
+        self.place_on(None);
+    }
+
+    /// Places the module on another clock than its parent's.
+    pub fn finish_on(&self, Domain { clock, reset }: Domain) {
+        self.place_on(Some([clock, reset].map(|signal| self.parent.own(signal))));
+    }
+
+    fn place_on(&self, domain: Option<[CellId; 2]>) {
         let clocked = self.builder.module.borrow().clocked;
         let (module, connections) = (self.builder.finish(), self.connections.take());
-        self.parent.place(Instance { name: self.instance.clone(), module, connections }, clocked);
+        let instance = Instance { name: self.instance.clone(), module, connections, domain };
+        self.parent.place(instance, clocked);
     }
 }
 
@@ -285,32 +248,5 @@ impl<'m> Deref for Child<'m> {
 
     fn deref(&self) -> &Self::Target {
         &self.builder
-    }
-}
-
-/// Flip-flops. `q` is their value; give them their next one exactly once.
-#[derive(Clone, Copy)]
-pub struct Register<'m> {
-    pub q: Signal<'m>,
-}
-
-impl<'m> Register<'m> {
-    /// Takes `next` at every clock edge. Returns the register's value.
-    pub fn set(self, next: Signal<'m>) -> Signal<'m> {
-        self.set_if(self.q.builder.bit(true), next)
-    }
-
-    pub fn set_if(self, when: Signal<'m>, value: Signal<'m>) -> Signal<'m> {
-        assert!(value.width == self.q.width && when.width == 1, "the width of a register's input");
-        let builder = self.q.builder;
-        let (value, when) =
-            (builder.own(value), (when.value() != Some(1)).then(|| builder.own(when)));
-        builder.with_cell(self.q.id, |cell| {
-            if let Op::Register { next, enable, .. } = &mut cell.op {
-                assert!(next.is_none(), "{:?} has two drivers", cell.name);
-                (*next, *enable) = (Some(value), when);
-            }
-        });
-        self.q
     }
 }

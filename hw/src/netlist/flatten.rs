@@ -15,6 +15,8 @@ pub(super) struct Scope<'d> {
     pub module: &'d Module,
     pub base: usize,
     pub first_memory: usize,
+    /// The cells of its clock and its reset, unless they are those of the top module.
+    pub domain: Option<[usize; 2]>,
 }
 
 pub(super) struct Flat<'d> {
@@ -35,7 +37,7 @@ impl<'d> Flat<'d> {
             driver: Vec::new(),
             order: Vec::new(),
         };
-        flat.place(design, design.top(), design.top().name.clone());
+        flat.place(design, design.top(), design.top().name.clone(), None);
         let mut graph: DiGraph<(), ()> = DiGraph::new();
         flat.driver.iter().for_each(|_| _ = graph.add_node(()));
         for index in 0..flat.driver.len() {
@@ -60,7 +62,13 @@ impl<'d> Flat<'d> {
     }
 
     /// Returns the number of the module's first cell.
-    fn place(&mut self, design: &'d Design, module: &'d Module, path: String) -> usize {
+    fn place(
+        &mut self,
+        design: &'d Design,
+        module: &'d Module,
+        path: String,
+        domain: Option<[usize; 2]>,
+    ) -> usize {
         let base = self.driver.len();
         let first_memory =
             self.scopes.last().map_or(0, |last| last.first_memory + last.module.memories.len());
@@ -70,10 +78,12 @@ impl<'d> Flat<'d> {
                 base + if let Op::Wire(Some(driver)) = cell.op { driver as usize } else { index },
             );
         }
-        self.scopes.push(Scope { path: path.clone(), module, base, first_memory });
+        self.scopes.push(Scope { path: path.clone(), module, base, first_memory, domain });
         for instance in &module.instances {
             let placed = &design.modules[instance.module];
-            let inner_base = self.place(design, placed, format!("{path}.{}", instance.name));
+            let own = instance.domain.map(|cells| cells.map(|cell| base + cell as usize));
+            let inner_base =
+                self.place(design, placed, format!("{path}.{}", instance.name), own.or(domain));
             for (port, &outer) in placed.ports.iter().zip(&instance.connections) {
                 let (inner, outer) = (inner_base + port.cell as usize, base + outer as usize);
                 match port.direction {
@@ -93,6 +103,11 @@ impl<'d> Flat<'d> {
     /// The cell that really drives the cell `id` of `scope`.
     pub fn resolve(&self, scope: &Scope, id: CellId) -> usize {
         self.driver[scope.base + id as usize]
+    }
+
+    /// The cells that really drive the clock and the reset of `scope`, if it has its own.
+    pub fn domain(&self, scope: &Scope) -> Option<[usize; 2]> {
+        scope.domain.map(|cells| cells.map(|cell| self.driver[cell]))
     }
 
     pub fn is_alias(&self, index: usize) -> bool {

@@ -1,14 +1,22 @@
-//! A small width-checked netlist: modules of cells, memories and instances, on one clock.
+//! A small width-checked netlist: modules of cells, memories and instances.
+//!
+//! All the state of one module is on one clock. An instance may be given another.
 
 mod builder;
 mod flatten;
+mod library;
 mod signal;
 mod simulator;
+mod state;
 
-pub use builder::{Builder, Child, Library, Register};
+use nocsmith_net::spec::{Buffers, Reset};
+
+pub use builder::{Builder, Child, Domain};
 pub use flatten::CombinationalLoop;
+pub use library::{Library, Style};
 pub use signal::{Signal, Wire};
 pub use simulator::Simulator;
+pub use state::Register;
 
 pub type CellId = u32;
 pub type ModuleId = usize;
@@ -34,12 +42,15 @@ pub struct Module {
     pub keep_hierarchy: bool,
     /// Whether it, or anything in it, holds state. It then has a clock and a reset.
     pub clocked: bool,
+    pub reset: Reset,
     pub ports: Vec<Port>,
     pub cells: Vec<Cell>,
     pub memories: Vec<Memory>,
     pub instances: Vec<Instance>,
     /// Conditions that hold in every cycle outside reset.
     pub assertions: Vec<(String, CellId)>,
+    /// Conditions on the inputs that a proof takes for granted.
+    pub assumptions: Vec<(String, CellId)>,
 }
 
 impl Module {
@@ -110,11 +121,12 @@ pub enum Op {
     },
     /// Lowest bits first.
     Concat(Vec<CellId>),
-    /// Without a reset value it is storage, and starts unknown.
+    /// Without a reset value it is storage.
     Register {
         next: Option<CellId>,
         enable: Option<CellId>,
         reset: Option<u64>,
+        power_up: PowerUp,
     },
     /// An asynchronous read.
     Read {
@@ -126,6 +138,15 @@ pub enum Op {
         index: CellId,
         rows: Vec<Row>,
     },
+}
+
+/// What a register holds before any reset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PowerUp {
+    Unknown,
+    Zero,
+    /// Zero, in flip-flops that take a signal from another clock.
+    Synchroniser,
 }
 
 impl Op {
@@ -161,6 +182,7 @@ pub struct Memory {
     /// The RAM has an entry for every value of the address.
     pub address: CellId,
     pub data: CellId,
+    pub kind: Buffers,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -169,4 +191,6 @@ pub struct Instance {
     pub module: ModuleId,
     /// The cell on each of the module's ports.
     pub connections: Vec<CellId>,
+    /// Its clock and its reset, unless they are its parent's.
+    pub domain: Option<[CellId; 2]>,
 }

@@ -1,12 +1,14 @@
 //! Runs a netlist with no outside tool.
 //!
-//! Every cell becomes a few steps on 64-bit words. All state starts random, as it may in hardware.
+//! Every cell becomes a few steps on 64-bit words. State starts random, as it may in hardware, unless
+//! it has a power-up value.
 
+use nocsmith_net::spec::{Polarity, ResetKind};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::flatten::{CombinationalLoop, Flat};
-use super::{Binary, Design, Op, Port, Row};
+use super::flatten::{CombinationalLoop, Flat, Scope};
+use super::{Binary, Design, Op, Port, PowerUp, Row};
 
 /// An index into the simulator's words.
 type Word = u32;
@@ -32,7 +34,37 @@ enum Step<'d> {
     Table(Word, &'d [Row]),
 }
 
+/// The words that say whether a clock has an edge, and whether its reset is active.
+#[derive(Clone, Copy)]
+struct Clocking {
+    edge: Word,
+    reset: Word,
+    active: u64,
+    asynchronous: bool,
+}
+
+impl Clocking {
+    fn of(flat: &Flat, homes: &[Word], scope: &Scope) -> Self {
+        let style = scope.module.reset;
+        let asynchronous = style.kind == ResetKind::Async;
+        let Some([clock, reset]) = flat.domain(scope) else {
+            return Self { edge: EDGE, reset: RESET, active: 1, asynchronous };
+        };
+        let active = u64::from(style.active == Polarity::High);
+        Self { edge: homes[clock], reset: homes[reset], active, asynchronous }
+    }
+
+    fn ticks(self, words: &[u64]) -> bool {
+        words[self.edge as usize] == 1
+    }
+
+    fn resets(self, words: &[u64]) -> bool {
+        words[self.reset as usize] == self.active && (self.asynchronous || self.ticks(words))
+    }
+}
+
 struct FlipFlops {
+    clocking: Clocking,
     q: Word,
     next: Word,
     enable: Word,
@@ -40,6 +72,7 @@ struct FlipFlops {
 }
 
 struct Write {
+    clocking: Clocking,
     first: Word,
     stride: u32,
     enable: Word,
@@ -53,13 +86,16 @@ pub struct Simulator<'d> {
     flip_flops: Vec<FlipFlops>,
     next_values: Vec<u64>,
     writes: Vec<Write>,
-    assertions: Vec<(Word, String)>,
+    assertions: Vec<(Word, Clocking, String)>,
     inputs: Vec<Word>,
     outputs: Vec<Word>,
 }
 
 /// The word that always holds 1.
 const ONE: Word = 0;
+/// The words of the top module's own clock and reset.
+const EDGE: Word = 1;
+const RESET: Word = 2;
 
 fn words_for(width: u32) -> u32 {
     width.div_ceil(u64::BITS)
@@ -74,7 +110,7 @@ impl<'d> Simulator<'d> {
     pub fn new(design: &'d Design) -> Result<Self, CombinationalLoop> {
         let flat = Flat::new(design)?;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-        let mut words = vec![1];
+        let mut words = vec![1, 0, 0];
         let mut allocate = |width: u32| {
             let first = words.len() as Word;
             words.extend(
@@ -88,6 +124,7 @@ impl<'d> Simulator<'d> {
         let (mut writes, mut assertions) = (Vec::new(), Vec::new());
         for scope in &flat.scopes {
             let home = |id| homes[flat.resolve(scope, id)];
+            let clocking = Clocking::of(&flat, &homes, scope);
             for memory in &scope.module.memories {
                 let width = scope.module.cell(memory.data).width;
                 let entries: Vec<Word> = (0..1 << scope.module.cell(memory.address).width)
@@ -96,6 +133,7 @@ impl<'d> Simulator<'d> {
                 let [enable, address, data] =
                     [memory.enable, memory.address, memory.data].map(home);
                 writes.push(Write {
+                    clocking,
                     first: entries[0],
                     stride: words_for(width),
                     enable,
@@ -104,8 +142,9 @@ impl<'d> Simulator<'d> {
                 });
             }
             let named = scope.module.assertions.iter();
-            assertions
-                .extend(named.map(|(name, id)| (home(*id), format!("{}.{name}", scope.path))));
+            assertions.extend(
+                named.map(|(name, id)| (home(*id), clocking, format!("{}.{name}", scope.path))),
+            );
         }
         let port_words = |port: &Port| {
             let home = homes[flat.resolve(&flat.scopes[0], port.cell)];
@@ -166,9 +205,13 @@ impl<'d> Simulator<'d> {
                     self.words[target as usize] = in_word(*value);
                     continue;
                 }
-                Op::Register { next: Some(next), enable, reset } => {
+                Op::Register { next: Some(next), enable, reset, power_up } => {
+                    if *power_up != PowerUp::Unknown {
+                        self.words[target as usize] = 0;
+                    }
                     let (next, enable) = (home(*next) + word, enable.map_or(ONE, home));
                     self.flip_flops.push(FlipFlops {
+                        clocking: Clocking::of(flat, homes, scope),
                         q: target,
                         next,
                         enable,
@@ -204,7 +247,20 @@ impl<'d> Simulator<'d> {
     /// Applies `inputs`, reads `outputs`, and gives a clock edge. Each port takes a whole number of
     /// words, in the order of the top module. Returns the name of an assertion that fails, if any.
     pub fn cycle(&mut self, reset: bool, inputs: &[u64], outputs: &mut [u64]) -> Option<&str> {
+        self.step(true, reset, inputs, outputs)
+    }
+
+    /// As [`cycle`](Self::cycle), for a design with several clocks. The top module's own has an
+    /// edge if `edge` is set, and any other if its input port is 1.
+    pub fn step(
+        &mut self,
+        edge: bool,
+        reset: bool,
+        inputs: &[u64],
+        outputs: &mut [u64],
+    ) -> Option<&str> {
         let words = &mut self.words[..];
+        (words[EDGE as usize], words[RESET as usize]) = (edge.into(), reset.into());
         self.inputs.iter().zip(inputs).for_each(|(&word, &value)| words[word as usize] = value);
         for (target, step) in &self.steps {
             let get = |word: Word| words[word as usize];
@@ -231,10 +287,12 @@ impl<'d> Simulator<'d> {
             };
         }
         self.outputs.iter().zip(outputs).for_each(|(&word, value)| *value = words[word as usize]);
-        let failed = self.assertions.iter().find(|(word, _)| !reset && words[*word as usize] == 0);
+        let failed = self.assertions.iter().find(|(word, clocking, _)| {
+            words[*word as usize] == 0 && clocking.ticks(words) && !clocking.resets(words)
+        });
 
         for write in self.writes.iter() {
-            if words[write.enable as usize] == 1 {
+            if words[write.enable as usize] == 1 && write.clocking.ticks(words) {
                 let entry = write.first + words[write.address as usize] as u32 * write.stride;
                 words.copy_within(
                     write.data as usize..(write.data + write.stride) as usize,
@@ -244,13 +302,14 @@ impl<'d> Simulator<'d> {
         }
         self.next_values.clear();
         self.next_values.extend(self.flip_flops.iter().map(|bits| {
-            let source = if words[bits.enable as usize] == 1 { bits.next } else { bits.q };
-            bits.reset.filter(|_| reset).unwrap_or(words[source as usize])
+            let stores = words[bits.enable as usize] == 1 && bits.clocking.ticks(words);
+            let source = if stores { bits.next } else { bits.q };
+            bits.reset.filter(|_| bits.clocking.resets(words)).unwrap_or(words[source as usize])
         }));
         self.flip_flops
             .iter()
             .zip(&self.next_values)
             .for_each(|(bits, &value)| words[bits.q as usize] = value);
-        failed.map(|(_, name)| name.as_str())
+        failed.map(|(.., name)| name.as_str())
     }
 }

@@ -1,9 +1,11 @@
 //! Addressed storage for flits.
 
+use nocsmith_net::spec::Buffers;
+
 use crate::netlist::{Builder, Signal};
 
 /// Stores `data` at `write` while `enable` is set, and returns the entry at `read` within the cycle.
-/// One or two entries are flip-flops, which cost fewer LUTs than a RAM.
+/// It is made of what `hardware.buffers` says; block RAM needs a `read` straight from flip-flops.
 pub fn storage<'m>(
     m: &'m Builder,
     enable: Signal<'m>,
@@ -11,17 +13,48 @@ pub fn storage<'m>(
     data: Signal<'m>,
     read: Signal<'m>,
 ) -> Signal<'m> {
+    store(m, [enable, write, data], read, true)
+}
+
+/// As [`storage`], where no entry is needed in the cycle after it was written. Block RAM then does
+/// without a bypass.
+pub fn settled_storage<'m>(
+    m: &'m Builder,
+    enable: Signal<'m>,
+    write: Signal<'m>,
+    data: Signal<'m>,
+    read: Signal<'m>,
+) -> Signal<'m> {
+    store(m, [enable, write, data], read, false)
+}
+
+fn store<'m>(m: &'m Builder, port: [Signal<'m>; 3], read: Signal<'m>, bypass: bool) -> Signal<'m> {
+    let ([enable, write, data], style) = (port, m.library.style);
     let slot = |index: u64| {
         m.storage(&format!("slot{index}"), data.width()).set_if(enable & write.is(index), data)
     };
-    match write.width() {
+    let kind = match style.buffers {
+        Buffers::BlockRam if data.width() < style.flit_bits => Buffers::Auto,
+        kind => kind,
+    };
+    match (write.width(), kind) {
         _ if data.width() == 0 => data,
-        0 => slot(0),
-        1 => {
+        (0, _) => slot(0),
+        // Two entries cost fewer LUTs in flip-flops than in a RAM.
+        (1, Buffers::Auto) => {
             let [first, second] = [0, 1].map(slot);
             read.select(second, first)
         }
-        _ => m.memory("slots", enable, write, data, read),
+        (_, Buffers::BlockRam) => {
+            let upcoming = read.upcoming().expect("block RAM has a registered address");
+            let fetched = m.memory_in(kind, "slots", port, upcoming).stored("fetched");
+            if !bypass {
+                return fetched;
+            }
+            let collides = (enable & write.equals(upcoming)).stored("collides");
+            collides.select(data.stored("bypass"), fetched)
+        }
+        _ => m.memory_in(kind, "slots", port, read),
     }
 }
 
