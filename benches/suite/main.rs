@@ -7,6 +7,7 @@ mod kus;
 mod plan;
 mod research;
 mod routing;
+mod speed;
 
 use std::process::ExitCode;
 
@@ -15,7 +16,7 @@ use harness::Bench;
 type Suite = fn(&mut Bench);
 
 const SUITES: &[(&str, Suite)] = &[
-    ("routing", routing::run),
+    ("speed", speed::run), ("routing", routing::run),
     ("kus", kus::run),
     ("plan", plan::run),
     ("faults", faults::run),
