@@ -1,7 +1,7 @@
 //! Finds flits that can never move again, even while the rest of the network runs.
 
-use nocsmith_net::ids::ones;
-use nocsmith_net::{LinkId, NodeId};
+use nocsmith_net::LinkId;
+use nocsmith_net::ids::{low_bits, ones};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
@@ -9,11 +9,11 @@ use super::Engine;
 impl Engine<'_> {
     /// The channels, as link and VC, whose front flits wait only for each other.
     pub fn deadlocked_channels(&self) -> Vec<(LinkId, u32)> {
-        let unrouted: FxHashSet<u32> = self.router.unrouted.as_slice().iter().copied().collect();
-        let mut waiting = self.router.occupied.as_slice().to_vec();
-        waiting.retain(|id| self.channels[*id as usize].count > 0 && !unrouted.contains(id));
-        let holders = waiting.iter().filter(|&&id| self.channels[id as usize].holds_output());
-        let owners: FxHashMap<u32, u32> = holders.map(|&id| (self.held_by(id), id)).collect();
+        let channel = |id: u32| &self.fabric.channels[id as usize];
+        let mut waiting = self.routers.occupied.as_slice().to_vec();
+        waiting.retain(|&id| channel(id).count > 0 && channel(id).routed);
+        let holders = waiting.iter().filter(|&&id| channel(id).owns_output);
+        let owners: FxHashMap<u32, u32> = holders.map(|&id| (self.owned_by(id), id)).collect();
         let mut stuck: FxHashSet<u32> = waiting.iter().copied().collect();
         loop {
             let before = waiting.len();
@@ -23,34 +23,32 @@ impl Engine<'_> {
             }
         }
         waiting.sort_unstable();
-        let name = |id: u32| (LinkId(id >> self.vc_bits), self.channels[id as usize].vc.into());
-        waiting.into_iter().map(name).collect()
+        let vc_bits = self.fabric.vc_bits;
+        waiting.into_iter().map(|id| (LinkId(id >> vc_bits), id & low_bits(vc_bits))).collect()
     }
 
-    fn held_by(&self, id: u32) -> u32 {
-        let channel = &self.channels[id as usize];
-        channel.output << self.vc_bits | channel.wants.trailing_zeros()
+    fn owned_by(&self, id: u32) -> u32 {
+        let channel = &self.fabric.channels[id as usize];
+        channel.output << self.fabric.vc_bits | u32::from(channel.output_vc)
     }
 
     /// Whether the front flit of `id` cannot move unless one of `stuck` does.
     fn is_blocked(&self, id: u32, stuck: &FxHashSet<u32>, owners: &FxHashMap<u32, u32>) -> bool {
-        let stays_short_of = |next: u32, slots: u16| {
-            let depth = self.network.transport(LinkId(next >> self.vc_bits)).depth as u16;
-            let buffer = &self.channels[next as usize];
-            depth - buffer.written.wrapping_sub(buffer.read) < slots && stuck.contains(&next)
+        let (fabric, vc_bits) = (&self.fabric, self.fabric.vc_bits);
+        let never_has_more_than = |next: u32, slots: i16| {
+            let depth = self.network.transport(LinkId(next >> vc_bits)).depth as i16;
+            let buffer = &fabric.channels[next as usize];
+            depth - buffer.written.wrapping_sub(buffer.read) as i16 <= slots && stuck.contains(&next)
         };
-        let channel = &self.channels[id as usize];
-        if channel.holds_output() {
-            return stays_short_of(self.held_by(id), 1);
+        if fabric.channels[id as usize].owns_output {
+            return never_has_more_than(self.owned_by(id), 0);
         }
-        let node = NodeId(self.links[(id >> self.vc_bits) as usize].target);
-        let outputs = &self.network.topology.node(node).outputs;
-        let candidates = &self.network.routes.decisions[channel.decision as usize].candidates;
-        candidates.iter().all(|candidate| {
-            let first = outputs[usize::from(candidate.port)].0 << self.vc_bits;
+        let choice = &self.lookup.choices[self.routers.choice_of[id as usize] as usize];
+        choice.decision.candidates.iter().all(|candidate| {
+            let first = self.lookup.output(id >> vc_bits, candidate.port) << vc_bits;
             ones(candidate.vcs).map(|vc| first | vc).all(|next| {
                 owners.get(&next).is_some_and(|owner| stuck.contains(owner))
-                    || stays_short_of(next, self.channels[next as usize].head_credits)
+                    || never_has_more_than(next, fabric.head_needs[next as usize])
             })
         })
     }

@@ -5,7 +5,7 @@
 
 use nocsmith_net::{EndpointId, Network};
 
-use super::state::Packets;
+use super::packets::Packets;
 use super::{Flit, PacketId};
 
 #[derive(Clone, Default)]

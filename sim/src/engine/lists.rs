@@ -1,91 +1,138 @@
 //! Lists of fixed capacity that are filled without branches.
 
-/// A list of channel numbers.
-pub(super) struct List {
-    pub items: Box<[u32]>,
-    pub len: usize,
+use super::table::Table;
+
+pub(super) struct List<T = u32> {
+    items: Box<[T]>,
+    len: u32,
 }
 
-impl List {
+impl<T: Copy + Default> List<T> {
     pub fn new(capacity: usize) -> Self {
         // `push_if` writes one past the end when it does not keep the item.
-        Self { items: vec![0; capacity + 1].into(), len: 0 }
+        Self { items: vec![T::default(); capacity + 1].into(), len: 0 }
     }
 
     #[inline]
-    pub fn as_slice(&self) -> &[u32] {
-        &self.items[..self.len]
-    }
-
-    #[inline]
-    pub fn push_if(&mut self, keep: bool, item: u32) {
-        self.items[self.len] = item;
-        self.len += usize::from(keep);
+    pub fn as_slice(&self) -> &[T] {
+        &self.items[..self.len as usize]
     }
 
     /// Empties the list, and returns what it held.
     #[inline]
-    pub fn take(&mut self) -> &[u32] {
-        &self.items[..std::mem::take(&mut self.len)]
+    pub fn take(&mut self) -> &[T] {
+        &self.items[..std::mem::take(&mut self.len) as usize]
     }
 
-    #[inline]
-    pub fn retain(&mut self, mut keep: impl FnMut(u32) -> bool) {
-        let items = &mut self.items[..self.len];
-        let mut kept = 0;
-        for index in 0..items.len() {
-            let item = items[index];
-            items[kept] = item;
-            kept += usize::from(keep(item));
+    #[inline(always)]
+    pub fn appender(&mut self) -> Appender<'_, T> {
+        Appender { items: Table(&mut self.items), len: self.len, home: &mut self.len }
+    }
+
+    /// Keeps the items for which `keep` says so. It may change them.
+    #[inline(always)]
+    pub fn retain(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
+        let count = std::mem::take(&mut self.len);
+        let mut kept = self.appender();
+        for index in 0..count {
+            let mut item = kept.items[index];
+            let stays = keep(&mut item);
+            kept.push_if(stays, item);
         }
-        self.len = kept;
     }
 }
 
-/// Events of three kinds, by the cycle in which they fall due. A link has at most one of each kind
-/// in a cycle.
+/// Appends to a list, with its length in a register until it is dropped.
+pub(super) struct Appender<'a, T> {
+    items: Table<'a, T>,
+    len: u32,
+    home: &'a mut u32,
+}
+
+impl<T> Appender<'_, T> {
+    #[inline(always)]
+    pub fn push_if(&mut self, keep: bool, item: T) {
+        self.items[self.len] = item;
+        self.len += u32::from(keep);
+    }
+}
+
+impl<T> Drop for Appender<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.home = self.len;
+    }
+}
+
+/// What reaches a channel in a later cycle. A link has at most one of each kind in a cycle.
+#[derive(Clone, Copy)]
+pub(super) enum Event {
+    Credit,
+    RouterFlit,
+    SinkFlit,
+}
+
+const BUCKETS_A_CYCLE: u32 = 4;
+
+impl Event {
+    /// The distance on the wheel of this event, `delay` cycles from now.
+    pub fn after(self, delay: u32) -> u16 {
+        (delay * BUCKETS_A_CYCLE + self as u32) as u16
+    }
+}
+
+/// Channels, by the kind and the cycle of their events.
 pub(super) struct Wheel {
     items: Box<[u32]>,
     /// For each bucket, where its next item goes.
     ends: Box<[u32]>,
     capacity: u32,
-    cycle_mask: u32,
+    /// The first bucket of this cycle.
+    now: u32,
 }
 
 impl Wheel {
-    pub const CREDITS: u8 = 0;
-    pub const ROUTER_FLITS: u8 = 1;
-    pub const SINK_FLITS: u8 = 2;
-    const KINDS: u32 = 3;
-
     pub fn new(longest_delay: u32, links: usize) -> Self {
-        let cycles = (longest_delay + 1).next_power_of_two();
-        let (buckets, capacity) = (cycles * Self::KINDS, links as u32);
-        Self {
-            items: vec![0; buckets as usize * links].into(),
-            ends: (0..buckets).map(|bucket| bucket * capacity).collect(),
-            capacity,
-            cycle_mask: cycles - 1,
-        }
+        let (buckets, capacity) = ((longest_delay + 1).next_power_of_two() * BUCKETS_A_CYCLE, links as u32);
+        let ends = (0..buckets).map(|bucket| bucket * capacity).collect();
+        Self { items: vec![0; buckets as usize * links].into(), ends, capacity, now: 0 }
     }
 
     #[inline]
-    fn bucket(&self, kind: u8, cycle: u64) -> u32 {
-        (cycle as u32 & self.cycle_mask) * Self::KINDS + u32::from(kind)
+    pub fn turn(&mut self) {
+        self.now = (self.now + BUCKETS_A_CYCLE) & (self.ends.len() as u32 - 1);
     }
 
+    /// The channels whose `event` is due.
     #[inline]
-    pub fn push(&mut self, kind: u8, cycle: u64, item: u32) {
-        let end = &mut self.ends[self.bucket(kind, cycle) as usize];
-        self.items[*end as usize] = item;
-        *end += 1;
-    }
-
-    #[inline]
-    pub fn take(&mut self, kind: u8, cycle: u64) -> &[u32] {
-        let bucket = self.bucket(kind, cycle);
+    pub fn take(&mut self, event: Event) -> &[u32] {
+        let bucket = self.now + event as u32;
         let start = bucket * self.capacity;
         let end = std::mem::replace(&mut self.ends[bucket as usize], start);
         &self.items[start as usize..end as usize]
+    }
+
+    #[inline(always)]
+    pub fn scheduler(&mut self) -> Scheduler<'_> {
+        let (now, mask) = (self.now, self.ends.len() as u32 - 1);
+        Scheduler { items: Table(&mut self.items), ends: Table(&mut self.ends), now, mask }
+    }
+}
+
+pub(super) struct Scheduler<'a> {
+    items: Table<'a, u32>,
+    ends: Table<'a, u32>,
+    now: u32,
+    mask: u32,
+}
+
+impl Scheduler<'_> {
+    /// `when` comes from [`Event::after`].
+    #[inline(always)]
+    pub fn push(&mut self, when: u16, channel: u32) {
+        let bucket = (self.now + u32::from(when)) & self.mask;
+        let end = self.ends[bucket];
+        self.ends[bucket] = end + 1;
+        self.items[end] = channel;
     }
 }

@@ -1,11 +1,13 @@
 //! An endpoint's receiving side: it shows one packet at a time, taking its VCs in turn.
 
+use std::hint::select_unpredictable;
+
 use nocsmith_net::spec::Switching;
 use nocsmith_net::{EndpointId, Network};
 
+use super::fabric::round_robin;
 use super::guard::SinkGuards;
-use super::lists::{List, Wheel};
-use super::state::{round_robin, slot};
+use super::lists::{Event, List};
 use super::{Engine, Flit};
 
 #[derive(Clone, Default)]
@@ -21,6 +23,8 @@ struct Sink {
 pub(super) struct Sinks {
     states: Vec<Sink>,
     occupied: List,
+    /// For each ejection link, its endpoint.
+    endpoint_of: Vec<u32>,
     pub guards: SinkGuards,
 }
 
@@ -34,6 +38,7 @@ impl Sinks {
         });
         Self {
             states: states.collect(),
+            endpoint_of: network.topology.links.iter().map(|link| link.to.endpoint().map_or(0, |id| id.0)).collect(),
             occupied: List::new(endpoints.len()),
             guards: SinkGuards::new(network),
         }
@@ -41,35 +46,34 @@ impl Sinks {
 }
 
 impl Engine<'_> {
-    /// `accept` is also told how many links between nodes the packet has crossed.
     #[inline]
     pub(super) fn run_sinks(&mut self, mut accept: impl FnMut(EndpointId, Flit, u32) -> bool) {
-        let Self { network, wheel, channels, links, rings, packets, sources, failover, .. } = self;
-        let Sinks { states, occupied, guards } = &mut self.sinks;
-        let (now, vc_bits, ring_bits) = (self.now, self.vc_bits, self.ring_bits);
-        for &id in wheel.take(Wheel::SINK_FLITS, now) {
-            let channel = &mut channels[id as usize];
-            let endpoint = links[(id >> vc_bits) as usize].target;
+        let Self { network, fabric, packets, sources, failover, .. } = self;
+        let Sinks { states, occupied, endpoint_of, guards } = &mut self.sinks;
+        let (now, vc_bits) = (self.now, fabric.vc_bits);
+        let mut newly_occupied = occupied.appender();
+        for &id in fabric.wheel.take(Event::SinkFlit) {
+            let endpoint = endpoint_of[(id >> vc_bits) as usize];
             let sink = &mut states[endpoint as usize];
-            occupied.push_if(sink.occupied == 0, endpoint);
-            sink.occupied |= 1 << channel.vc;
-            channel.count += 1;
+            newly_occupied.push_if(sink.occupied == 0, endpoint);
+            sink.occupied |= 1 << (id - (sink.link << vc_bits));
+            fabric.channels[id as usize].count += 1;
         }
+        drop(newly_occupied);
         guards.show_held(now, packets, &mut accept);
-        let probes = network.router.switching == Switching::Circuit;
-        occupied.retain(|endpoint| {
+        let (probes, mut mover) = (network.router.switching == Switching::Circuit, fabric.mover());
+        occupied.retain(|&mut endpoint| {
             let sink = &mut states[endpoint as usize];
-            let link = &mut links[sink.link as usize];
             let is_probe = probes && !sink.in_packet;
-            let next_vc = round_robin(sink.occupied, link.last_vc);
-            link.last_vc = std::hint::select_unpredictable(sink.in_packet, link.last_vc, next_vc);
-            let id = sink.link << vc_bits | u32::from(link.last_vc);
-            let channel = &mut channels[id as usize];
-            if channel.count == 0 {
+            let last_vc = &mut mover.links[sink.link].last_vc;
+            let vc = select_unpredictable(sink.in_packet, *last_vc, round_robin(sink.occupied, *last_vc));
+            *last_vc = vc;
+            if sink.occupied >> vc & 1 == 0 {
                 return true;
             }
             sink.in_packet = true;
-            let flit = rings[slot(id, channel.read, ring_bits)];
+            let id = sink.link << vc_bits | u32::from(vc);
+            let flit = mover.peek(id, 0);
             let packet = packets[flit.packet()];
             let mut show = || accept(EndpointId(endpoint), flit, packet.nodes - 1);
             if is_probe {
@@ -83,10 +87,8 @@ impl Engine<'_> {
             }) {
                 return true;
             }
-            channel.read = channel.read.wrapping_add(1);
-            channel.count -= 1;
-            wheel.push(Wheel::CREDITS, now + u64::from(link.credit_delay), id);
-            sink.occupied &= !(u32::from(channel.count == 0) << channel.vc);
+            mover.pop(sink.link, id);
+            sink.occupied &= !(u32::from(mover.channels[id].count == 0) << vc);
             if flit.last() {
                 sink.in_packet = false;
                 if let Some(failover) = failover {

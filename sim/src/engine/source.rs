@@ -3,7 +3,8 @@
 use nocsmith_net::spec::Switching;
 use nocsmith_net::{EndpointId, Network};
 
-use super::state::{Travel, round_robin, slot};
+use super::fabric::round_robin;
+use super::packets::Travel;
 use super::{Engine, Flit, PacketId};
 
 /// What became of an offered beat.
@@ -27,6 +28,8 @@ enum Phase {
 #[derive(Clone, Default)]
 struct Source {
     link: u32,
+    /// The VC of the latest packet.
+    vc: u8,
     phase: Phase,
     packet: PacketId,
     /// Beats of the packet sent so far, and the most that it may have.
@@ -37,6 +40,7 @@ struct Source {
     /// `tready` is low before this cycle: the source waits for an acknowledgement, or has just
     /// closed a packet itself.
     ready_at: u64,
+    offered_at: u64,
     /// No packet begins before this cycle.
     begins_at: u64,
     min_interval: u32,
@@ -56,6 +60,7 @@ impl Sources {
         let topology = &network.topology;
         let states = topology.endpoint_ids().map(|id| Source {
             link: topology.endpoint(id).injection.map_or(u32::MAX, |link| link.0),
+            vc: u8::MAX,
             most_beats: network.guard(id).max_packet_flits.unwrap_or(0),
             min_interval: network.guard(id).min_interval.unwrap_or(0),
             ..Source::default()
@@ -87,10 +92,7 @@ impl Engine<'_> {
         let state = &self.sources.states[source.index()];
         let has_room = match state.phase {
             Phase::Idle => !self.sources.sends_probes && self.may_begin(state),
-            Phase::Sending => {
-                let link = &self.links[state.link as usize];
-                link.available >> link.last_port & 1 == 1
-            }
+            Phase::Sending => self.levels(state)[usize::from(state.vc)] > 0,
             Phase::Dropping => true,
         };
         has_room & (self.now >= state.ready_at)
@@ -98,7 +100,13 @@ impl Engine<'_> {
 
     #[inline]
     fn may_begin(&self, state: &Source) -> bool {
-        self.links[state.link as usize].available as u32 != 0 && self.now >= state.begins_at
+        self.levels(state).iter().any(|&free| free > 0) && self.now >= state.begins_at
+    }
+
+    /// The free slots in each VC of the source's link.
+    #[inline]
+    fn levels(&self, state: &Source) -> &[i16] {
+        &self.fabric.levels[(state.link as usize) << self.fabric.vc_bits..][..1 << self.fabric.vc_bits]
     }
 
     /// The `dropped` output of `source` in this cycle, before any offer.
@@ -116,6 +124,7 @@ impl Engine<'_> {
             self.begin_packet(source, destination);
         }
         let state = &mut self.sources.states[source.index()];
+        assert!(std::mem::replace(&mut state.offered_at, self.now) < self.now, "two offers in one cycle");
         if !ready {
             return Taken::No;
         }
@@ -134,8 +143,8 @@ impl Engine<'_> {
             (_, true) => Phase::Idle,
             _ => Phase::Sending,
         };
-        let (link, packet) = (state.link, state.packet);
-        self.inject(link, Flit::new(packet, last | truncated, truncated));
+        let packet = state.packet;
+        self.inject(source, Flit::new(packet, last | truncated, truncated));
         Taken::Sent(packet)
     }
 
@@ -154,13 +163,15 @@ impl Engine<'_> {
                 continue;
             }
             (state.phase, state.ready_at) = (Phase::Dropping, self.now + 1);
-            let (link, packet) = (state.link, state.packet);
-            self.inject(link, Flit::filler(packet));
+            let packet = state.packet;
+            self.inject(source, Flit::filler(packet));
         }
     }
 
     #[inline]
     fn begin_packet(&mut self, source: EndpointId, destination: EndpointId) {
+        let levels = self.levels(&self.sources.states[source.index()]).iter().enumerate();
+        let with_room = levels.fold(0, |vcs, (vc, &free)| vcs | u32::from(free > 0) << vc);
         let state = &mut self.sources.states[source.index()];
         state.begins_at = self.now + u64::from(state.min_interval);
         let mut header = self.network.header(source, destination);
@@ -173,23 +184,17 @@ impl Engine<'_> {
         };
         let packet = self.packets.admit(Travel { header, source: source.0, ..Travel::default() });
         (state.phase, state.packet, state.beats, state.stalls) = (Phase::Sending, packet, 0, 0);
-        let link = &mut self.links[state.link as usize];
-        // The link's one sender has no use for the output arbiter, so it takes turns on the VCs.
-        link.last_port = round_robin(link.available as u32, link.last_port);
+        state.vc = round_robin(with_room, state.vc);
         if self.sources.sends_probes {
             state.ready_at = u64::MAX;
-            let link = state.link;
-            self.inject(link, Flit::new(packet, false, false));
+            self.inject(source, Flit::new(packet, false, false));
         }
     }
 
-    #[inline]
-    fn inject(&mut self, link_id: u32, flit: Flit) {
-        let link = &mut self.links[link_id as usize];
-        let id = link_id << self.vc_bits | u32::from(link.last_port);
-        let channel = &mut self.channels[id as usize];
-        self.rings[slot(id, channel.written, self.ring_bits)] = flit;
-        link.send(channel, flit);
-        self.wheel.push(link.arrival, self.now + u64::from(link.flit_delay), id);
+    #[inline(always)]
+    fn inject(&mut self, source: EndpointId, flit: Flit) {
+        let Source { link, vc, .. } = self.sources.states[source.index()];
+        let id = link << self.fabric.vc_bits | u32::from(vc);
+        self.fabric.mover().send(link, id, flit);
     }
 }

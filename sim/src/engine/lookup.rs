@@ -1,0 +1,162 @@
+//! The route tables, laid out so that a look-up takes a few instructions and no branch.
+
+use nocsmith_net::routing::{Decision, Rewrite, Routes, Term, View};
+use nocsmith_net::{LinkId, Network};
+
+use super::fabric::{Level, NEVER};
+
+/// Views are tabulated field by field until their tables have this many entries in all.
+const MOST_EFFECTS: usize = 1 << 22;
+
+/// What one field's value does to the index of a table entry.
+#[derive(Clone, Copy)]
+struct Effect {
+    keep: u32,
+    add: u32,
+}
+
+/// One term of a view.
+struct Probe {
+    offset: u32,
+    mask: u32,
+    /// `mask` if the term is relative to the node's address, else 0.
+    own_mask: u32,
+    /// The place among the effects of a difference of zero.
+    zero: u32,
+}
+
+#[derive(Clone)]
+struct Tabulated {
+    probes: std::ops::Range<u32>,
+    /// The entry for a header that equals the node's address, all zeros.
+    base: u32,
+}
+
+/// What a head needs to know at the end of one link.
+pub(super) struct Input {
+    here: u32,
+    view: Option<Tabulated>,
+    first_output: u32,
+    pub stages: u32,
+}
+
+/// A decision, with its first candidate at hand.
+pub(super) struct Choice<'a> {
+    pub decision: &'a Decision,
+    pub rewrite: Rewrite,
+    pub port: u8,
+    pub has_others: bool,
+}
+
+pub(super) struct Lookup<'a> {
+    network: &'a Network,
+    pub inputs: Vec<Input>,
+    pub choices: Vec<Choice<'a>>,
+    /// For each choice, [`NEVER`] for each VC that its first candidate leaves out.
+    pub exclusions: Vec<Level>,
+    /// By link; `None` where a channel's attraction is simply its credits.
+    pub preferences: Vec<Option<&'a [u32]>>,
+    tables: Vec<&'a [u32]>,
+    outputs: Vec<u32>,
+    probes: Vec<Probe>,
+    effects: Vec<Effect>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(network: &'a Network, vc_bits: u32) -> Self {
+        let Network { topology, routes, .. } = network;
+        let (mut probes, mut effects) = (Vec::new(), Vec::new());
+        let views: Vec<_> = routes.views.iter().map(|view| tabulate(view, &mut probes, &mut effects)).collect();
+        let (mut outputs, mut first_outputs) = (Vec::new(), Vec::new());
+        for node in &topology.nodes {
+            first_outputs.push(outputs.len() as u32);
+            outputs.extend(node.outputs.iter().map(|link| link.0));
+        }
+        assert!(outputs.iter().all(|&link| (link as usize) < topology.links.len()));
+        let input = |link| {
+            let node = topology.link(link).to.node();
+            Input {
+                here: node.map_or(0, |node| routes.here(node)),
+                view: views[routes.view_id(link)].clone(),
+                first_output: node.map_or(0, |node| first_outputs[node.index()]),
+                stages: network.transport(link).stages,
+            }
+        };
+        let first_vcs = |decision: &Decision| decision.candidates.first().map_or(0, |first| first.vcs);
+        let choice = |decision: &'a Decision| Choice {
+            decision,
+            rewrite: decision.rewrite,
+            port: decision.candidates.first().map_or(0, |first| first.port),
+            has_others: decision.candidates.len() > 1,
+        };
+        let preference = |link| Some(network.preference(link)).filter(|table| !table.iter().copied().eq(0..table.len() as u32));
+        let tables = topology.link_ids().flat_map(|link| (0..1 << vc_bits).map(move |vc| table(routes, link, vc)));
+        Self {
+            network,
+            inputs: topology.link_ids().map(input).collect(),
+            choices: routes.decisions.iter().map(choice).collect(),
+            exclusions: routes.decisions.iter().flat_map(|decision| exclusions(first_vcs(decision), 1 << vc_bits)).collect(),
+            preferences: topology.link_ids().map(preference).collect(),
+            tables: tables.collect(),
+            outputs,
+            probes,
+            effects,
+        }
+    }
+
+    /// The index in `choices` for `header` in the channel `id` of `link`.
+    #[inline(always)]
+    pub fn choice(&self, link: u32, id: u32, header: u32) -> usize {
+        let (Input { here, view, .. }, routes) = (&self.inputs[link as usize], &self.network.routes);
+        let entry = match view {
+            None => routes.views[routes.view_id(LinkId(link))].index(header, *here),
+            Some(Tabulated { probes, base }) => {
+                self.probes[probes.start as usize..probes.end as usize].iter().fold(*base, |entry, probe| {
+                    let place = probe.zero + (header >> probe.offset & probe.mask) - (here >> probe.offset & probe.own_mask);
+                    let effect = self.effects[place as usize];
+                    (entry & effect.keep).wrapping_add(effect.add)
+                })
+            }
+        };
+        self.tables[id as usize][entry as usize] as usize
+    }
+
+    /// The link on `port` of the node that `link` reaches.
+    #[inline(always)]
+    pub fn output(&self, link: u32, port: u8) -> u32 {
+        self.outputs[self.inputs[link as usize].first_output as usize + usize::from(port)]
+    }
+}
+
+fn table(routes: &Routes, link: LinkId, vc: u32) -> &[u32] {
+    &routes.tables[routes.table_id(link, vc.min(routes.vcs - 1))]
+}
+
+/// For each of `count` VCs, a need that rules it out unless it is among `vcs`.
+#[inline(always)]
+pub(super) fn exclusions(vcs: u32, count: usize) -> impl Iterator<Item = Level> {
+    (0..count).map(move |vc| if vcs >> vc & 1 == 1 { 0 } else { NEVER })
+}
+
+/// Asks the view what each value of each field does alone. The first of `view.first` is
+/// probed last of those, so that it overrides the others.
+fn tabulate(view: &View, probes: &mut Vec<Probe>, effects: &mut Vec<Effect>) -> Option<Tabulated> {
+    let start = probes.len() as u32;
+    let terms = || view.first.iter().rev().map(|term| (term, true)).chain(view.all.iter().map(|term| (term, false)));
+    let terms = || terms().filter(|(term, _)| term.field.width() > 0);
+    if effects.len() + terms().map(|(term, _)| 2usize << term.field.width()).sum::<usize>() > MOST_EFFECTS {
+        return None;
+    }
+    let base = view.index(0, 0);
+    for (&Term { field, relative, .. }, overrides) in terms() {
+        let mask = field.mask() >> field.offset;
+        let own_mask = if relative { mask } else { 0 };
+        probes.push(Probe { offset: field.offset, mask, own_mask, zero: effects.len() as u32 + own_mask });
+        for difference in -(own_mask as i32)..=mask as i32 {
+            let (header, here) = (field.put(difference.max(0) as u32), field.put((-difference).max(0) as u32));
+            let keep = if overrides && difference != 0 { 0 } else { u32::MAX };
+            effects.push(Effect { keep, add: view.index(header, here).wrapping_sub(base & keep) });
+        }
+    }
+    Some(Tabulated { probes: start..probes.len() as u32, base })
+}

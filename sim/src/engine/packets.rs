@@ -1,0 +1,98 @@
+//! Flits, and the packets under way.
+
+use std::ops::{Index, IndexMut};
+
+/// Names a packet while it is under way. The number is used again once its last flit is accepted.
+pub type PacketId = u32;
+
+/// A flit. Its data is the caller's to keep, by packet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flit(u32);
+
+impl Flit {
+    #[inline]
+    pub(super) fn new(packet: PacketId, last: bool, truncated: bool) -> Self {
+        Self(packet << 3 | u32::from(truncated) << 1 | u32::from(last))
+    }
+
+    /// The flit that a guard adds to close a packet.
+    pub(super) fn filler(packet: PacketId) -> Self {
+        Self(Self::new(packet, true, true).0 | 4)
+    }
+
+    /// Whether a guard added the flit. Its data is zero.
+    pub fn is_filler(self) -> bool {
+        self.0 & 4 == 4
+    }
+
+    #[inline]
+    pub fn packet(self) -> PacketId {
+        self.0 >> 3
+    }
+
+    #[inline]
+    pub fn last(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    /// Whether this last flit closes a packet that was cut short.
+    #[inline]
+    pub fn truncated(self) -> bool {
+        self.0 & 2 == 2
+    }
+}
+
+/// What the network knows of a packet.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Travel {
+    pub header: u32,
+    pub source: u32,
+    /// The nodes that its head has reached, and the link stages that it has passed.
+    pub nodes: u32,
+    pub stages: u32,
+}
+
+/// The packets under way.
+#[derive(Default)]
+pub(super) struct Packets {
+    travels: Vec<Travel>,
+    free: Vec<PacketId>,
+}
+
+impl Packets {
+    #[inline]
+    pub fn admit(&mut self, travel: Travel) -> PacketId {
+        let Some(id) = self.free.pop() else {
+            self.travels.push(travel);
+            return self.travels.len() as PacketId - 1;
+        };
+        self[id] = travel;
+        id
+    }
+
+    #[inline]
+    pub fn release(&mut self, id: PacketId) {
+        self.free.push(id);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.travels.len() == self.free.len()
+    }
+}
+
+impl Index<PacketId> for Packets {
+    type Output = Travel;
+
+    #[inline]
+    fn index(&self, id: PacketId) -> &Travel {
+        &self.travels[id as usize]
+    }
+}
+
+impl IndexMut<PacketId> for Packets {
+    #[inline]
+    fn index_mut(&mut self, id: PacketId) -> &mut Travel {
+        &mut self.travels[id as usize]
+    }
+}
+
