@@ -7,6 +7,7 @@ use nocsmith_net::topology::Endpoint;
 use nocsmith_net::{EndpointId, LinkId, Network, NodeId};
 use rustc_hash::FxHashMap;
 
+use crate::clocking::CUT;
 use crate::endpoint::{FailoverShape, SinkShape, SourceShape};
 use crate::link::{LinkShape, STAGES_CONTRACT, pack};
 use crate::netlist::{Builder, Design, Library, ModuleId, Signal, Wire};
@@ -23,7 +24,8 @@ No combinational path leads from an input to an output.";
 
 /// Builds the circuit of `network`. `reach` comes from its proof.
 pub fn build(network: &Network, reach: &Reach) -> Design {
-    let (library, usage) = (Library::new(&network.spec.name), Usage::new(network, reach));
+    let (library, usage) =
+        (Library::fitted(&network.spec.name, network), Usage::new(network, reach));
     let m = library.module("top", CONTRACT);
     let mut top = Top {
         m: &m,
@@ -198,6 +200,7 @@ impl<'m> Top<'m> {
             link: self.usage.link(link),
             book: network.routes.book_of(id),
             guard: network.guard(id),
+            behind_crossing: network.spec.hardware.has_own_clock(endpoint),
             failover: (network.routes.failover.as_ref().zip(failover)).map(|(paths, wires)| {
                 FailoverShape {
                     field: paths.field,
@@ -215,6 +218,8 @@ impl<'m> Top<'m> {
         let data =
             m.concat(carried(network).into_iter().map(|(signal, width)| input(signal, width)));
         let (last, destination) = (input("tlast", 1), input("tdest", network.id_bits()));
+        let crosses = network.spec.hardware.has_own_clock(endpoint);
+        let cut = m.port_in(&flag(endpoint, CUT), crosses.into());
         let outputs = self.place(
             &format!("{}_source", endpoint.name),
             module,
@@ -222,6 +227,7 @@ impl<'m> Top<'m> {
             |port| match (port, failover) {
                 ("tvalid_i", _) => valid,
                 ("tlast_i", _) => last,
+                ("cut_i", _) => cut,
                 ("tdest_i", _) => destination,
                 ("tdata_i", _) => data,
                 ("path_down_i", Some(failover)) => failover.down,

@@ -59,12 +59,17 @@ impl Network {
             }
         }
         let cuts = |guard: Guard| guard.max_packet_flits.or(guard.stall_cycles).is_some();
+        // The reset of one side of a clock crossing cuts packets too.
         let sources_truncate = router.max_packet_flits.is_some()
+            || !spec.hardware.clocks.is_empty()
             || topology
                 .endpoints
                 .iter()
                 .any(|endpoint| endpoint.injection.is_some() && cuts(endpoint.guard));
-        Ok(Self { sources_truncate, spec, topology, routes, router, transports, preferences })
+        let network =
+            Self { sources_truncate, spec, topology, routes, router, transports, preferences };
+        network.spec.hardware.check_against(&network)?;
+        Ok(network)
     }
 
     pub fn transport(&self, link: LinkId) -> &Transport {

@@ -21,6 +21,8 @@ pub struct SourceShape {
     pub link: Option<LinkShape>,
     pub book: usize,
     pub guard: Guard,
+    /// Whether a clock crossing feeds it, which flags the last beat of a packet that a reset cut.
+    pub behind_crossing: bool,
     pub failover: Option<FailoverShape>,
 }
 
@@ -90,7 +92,8 @@ impl SourceShape {
         m.assert("sends_or_drops", !(sending.q & dropping.q));
 
         if let Some(link) = self.link {
-            let payload = m.concat([data.only_if(!closes), truncates]).slice(0, link.payload_bits);
+            let flag = truncates | m.port_in("cut_i", self.behind_crossing.into()).resize(1);
+            let payload = m.concat([data.only_if(!closes), flag]).slice(0, link.payload_bits);
             let flit = Flit { header: hold(m, "header", sending.q, header), source: id, payload };
             let plain = !circuit
                 && self.guard.max_packet_flits.is_none()

@@ -2,7 +2,7 @@
 
 use nocsmith_net::ids::bits_for;
 
-use super::storage::{pointer, storage};
+use super::storage::{pointer, settled_storage, storage};
 use crate::netlist::{Builder, Signal};
 
 const CONTRACT: &str = "\
@@ -55,6 +55,7 @@ impl<'m> VcBuffer<'m> {
             read_address
         };
         c.assert("one_channel_is_pushed", c.at_most_one(&push));
+        let storage = if self.pipelined { settled_storage } else { storage };
         let data = c.output("data", storage(&c, write, write_address, data, read_address));
         c.finish();
         data

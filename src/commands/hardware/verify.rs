@@ -52,6 +52,8 @@ struct Report {
     simulator: Simulator,
     /// Whether Verilator's build was reused.
     cached: bool,
+    /// The endpoints whose clock crossings lie outside what was checked.
+    own_clocks: Vec<String>,
     model_share: f64,
     waveform: Option<PathBuf>,
     repeat: Option<String>,
@@ -69,7 +71,7 @@ impl Verify {
         if let Some(refusal) = super::refusal(&network, &proof, self.allow_deadlock)? {
             return Ok(refusal);
         }
-        let design = nocsmith_hw::build(&network, &proof.reach);
+        let design = nocsmith_hw::build_core(&network, &proof.reach);
         let (mut model, cached): (Box<dyn Model>, bool) = match self.simulator {
             Simulator::Builtin => (Box::new(builtin(&design)?), false),
             Simulator::Verilator => {
@@ -106,6 +108,7 @@ impl Verify {
             verification,
             simulator: self.simulator,
             cached,
+            own_clocks: network.spec.hardware.clocks.keys().cloned().collect(),
             model_share,
             waveform: None,
             repeat: None,
@@ -146,6 +149,13 @@ fn describe(report: &Report) -> Text {
                 counted(run.resets, "reset")
             ),
         );
+    }
+    if !report.own_clocks.is_empty() {
+        text.row("clocks", "this checks the synchronous core: cycle-exact figures stop at the");
+        text.more(format!(
+            "crossings of {}, which the testbench runs",
+            report.own_clocks.join(", ")
+        ));
     }
     for failure in run.failures.iter().take(FAILURES_SHOWN) {
         match failure {
