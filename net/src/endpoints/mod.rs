@@ -7,6 +7,7 @@ mod seating;
 pub(crate) use naming::Groups;
 
 use crate::error::within;
+use crate::realtime::Schedule;
 use crate::realtime::units::Round;
 use crate::spec::EndpointDirection;
 use crate::topology::{Guard, kus};
@@ -16,11 +17,16 @@ use seating::Seating;
 /// The most that a guard's counter counts to.
 const GUARD_LIMIT: u32 = 1 << 24;
 
-/// Applies the file's `[[endpoint]]` entries to `topology`.
+/// Applies the file's `[[endpoint]]` entries to `topology`, and checks the flows among them.
 pub(crate) fn apply(spec: &Spec, mut topology: Topology) -> Result<Topology> {
-    if spec.endpoints.is_empty() {
-        return Ok(topology);
+    if !spec.endpoints.is_empty() {
+        topology = name_and_restrict(spec, topology)?;
     }
+    Schedule::read(spec, &topology)?;
+    Ok(topology)
+}
+
+fn name_and_restrict(spec: &Spec, mut topology: Topology) -> Result<Topology> {
     let mut entries: Vec<_> = spec.endpoints.iter().enumerate().collect();
     // Those that say where they go are served first.
     entries.sort_by_key(|(_, entry)| (entry.id.is_none(), entry.router.is_none()));

@@ -142,14 +142,8 @@ fn the_fault_tolerant_form_pairs_its_switches_by_column() {
     assert!(kus("m = 3").routes.failover.is_none());
 }
 
-/// The ports by which a packet leaves the demultiplexers and switches on its way.
-fn ports(keys: &str, from: u32, to: u32) -> Vec<u8> {
-    let network = kus(keys);
-    let topology = &network.topology;
-    let ends = route(&network, EndpointId(from), EndpointId(to)).map(|l| topology.link(l).from);
-    let routed =
-        ends.filter(|end| end.node().is_some_and(|n| topology.node(n).role != Role::Multiplexer));
-    routed.filter_map(|end| end.port()).collect()
+fn ports(keys: &str, from: u32, to: u32) -> Vec<u32> {
+    kus::ports(&kus(keys), EndpointId(from), EndpointId(to)).unwrap()
 }
 
 #[test]

@@ -1,1 +1,138 @@
-//! Runs the periodic flows of a network file.
+//! Runs the file's `[[flow]]` entries, and reports on each.
+
+mod releases;
+
+use hdrhistogram::Histogram;
+use nocsmith_net::Network;
+use nocsmith_net::realtime::{Schedule, route};
+use serde::Serialize;
+
+use crate::{Delivery, Driver, Latency, Status};
+use releases::Releases;
+
+/// What became of one flow's packets. Latencies count from the release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FlowResult {
+    pub released: u64,
+    pub delivered: u64,
+    /// Delivered by the deadline.
+    pub in_time: u64,
+    pub least: Option<u64>,
+    pub most: Option<u64>,
+    total: u64,
+}
+
+impl FlowResult {
+    pub fn mean(&self) -> Option<f64> {
+        (self.delivered > 0).then(|| self.total as f64 / self.delivered as f64)
+    }
+
+    /// The packets that came late or never.
+    pub fn missed(&self) -> u64 {
+        self.released - self.in_time
+    }
+
+    fn record(&mut self, latency: u64, deadline: u64) {
+        self.delivered += 1;
+        self.in_time += u64::from(latency <= deadline);
+        self.total += latency;
+        self.least = Some(self.least.map_or(latency, |least| least.min(latency)));
+        self.most = self.most.max(Some(latency));
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FlowReport {
+    pub status: Status,
+    /// All cycles simulated.
+    pub cycles: u64,
+    /// Flits a cycle for each endpoint that sends, while packets were being released.
+    pub offered_load: f64,
+    pub accepted_load: f64,
+    pub packets: u64,
+    pub mean_hops: Option<f64>,
+    /// Over all flows, for a steady run.
+    pub latency: Option<Latency>,
+    /// In the order of the schedule's flows.
+    #[serde(skip)]
+    pub flows: Vec<FlowResult>,
+}
+
+/// Releases packets for `run.cycles`, or until every flow has had its first, and lets them drain.
+pub fn simulate(network: &Network, schedule: &Schedule) -> FlowReport {
+    let flows = &schedule.flows;
+    let end = flows.iter().map(|flow| flow.offset + 1).fold(network.spec.run.cycles, u64::max);
+    let grace = flows.iter().map(|flow| flow.jitter + flow.deadline).fold(end, u64::max);
+    let mut releases = Releases::new(schedule, end, network.spec.run.seed);
+    let mut results: Vec<FlowResult> = (flows.iter())
+        .map(|flow| (end - flow.offset).div_ceil(flow.period))
+        .map(|released| FlowResult { released, ..FlowResult::default() })
+        .collect();
+    let mut histogram = Histogram::<u64>::new(3).expect("3 figures is a valid precision");
+    let (mut driver, mut hops, mut flits_in_time) = (Driver::new(network), 0, 0);
+    while driver.now < end || (!driver.is_finished() && driver.now < end + grace) {
+        driver.step(&mut releases, |&Delivery { packet, delivered, hops: more, .. }| {
+            let (flow, latency) = (packet.tag as usize, delivered - packet.created);
+            results[flow].record(latency, flows[flow].deadline);
+            histogram.record(latency).expect("the histogram grows as needed");
+            hops += u64::from(more);
+        });
+        if driver.now == end {
+            flits_in_time = driver.flits_delivered;
+        }
+    }
+
+    let status = if !driver.engine.deadlocked_channels().is_empty() {
+        Status::Deadlocked
+    } else if !driver.is_finished() || is_overloaded(network, schedule) {
+        Status::Saturated
+    } else {
+        Status::Steady
+    };
+    let mut senders: Vec<_> = flows.iter().map(|flow| flow.source).collect();
+    senders.sort_unstable();
+    senders.dedup();
+    let load = |flits: f64| flits / (senders.len() as f64 * end as f64);
+    let offered = flows.iter().zip(&results).map(|(f, r)| f64::from(f.flits) * r.released as f64);
+    let packets = histogram.len();
+    let per_packet = |sum: u64| (packets > 0).then(|| sum as f64 / packets as f64);
+    let max = results.iter().filter_map(|result| result.most).max().unwrap_or(0);
+    let [p50, p99] = [0.5, 0.99].map(|share| histogram.value_at_quantile(share).min(max));
+    let mean = per_packet(results.iter().map(|result| result.total).sum());
+    FlowReport {
+        status,
+        cycles: driver.now,
+        offered_load: load(offered.sum()),
+        accepted_load: load(flits_in_time as f64),
+        packets,
+        mean_hops: per_packet(hops),
+        latency: mean.filter(|_| status == Status::Steady).map(|mean| Latency {
+            mean,
+            p50,
+            p99,
+            max,
+        }),
+        flows: results,
+    }
+}
+
+/// Whether some link or sink is asked for more cycles than there are. Its backlog then keeps
+/// growing, even if a short run drains in the end.
+fn is_overloaded(network: &Network, schedule: &Schedule) -> bool {
+    let topology = &network.topology;
+    let mut loads = vec![0.0; topology.links.len()];
+    for flow in &schedule.flows {
+        // Under adaptive routing, only the first and the last link are certain.
+        let inner = route(network, flow.source, flow.destination).skip(1);
+        let inner = inner
+            .take_while(|&link| !network.routes.adaptive && topology.link(link).nodes().is_some());
+        let links =
+            inner.take(topology.links.len()).chain(topology.endpoint(flow.source).injection);
+        let service = schedule.service[flow.destination.index()];
+        let last = topology.endpoint(flow.destination).ejection.map(|link| (link, service));
+        for (link, service) in links.map(|link| (link, 0)).chain(last) {
+            loads[link.index()] += (u64::from(flow.flits) + service) as f64 / flow.period as f64;
+        }
+    }
+    loads.iter().any(|&load| load > 1.0 + 1e-9)
+}

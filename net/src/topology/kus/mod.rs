@@ -7,6 +7,7 @@ mod conflicts;
 mod cost;
 pub mod design;
 mod forms;
+mod headers;
 mod incidence;
 mod options;
 pub mod placement;
@@ -18,6 +19,7 @@ mod wiring;
 
 pub use conflicts::{Conflict, conflicts};
 pub use cost::Cost;
+pub use headers::ports;
 pub use incidence::{Peer, SwitchRow, incidence};
 pub use options::{Form, KusOptions};
 pub use redundancy::{PairClass, Redundancy, redundancy};

@@ -1,11 +1,13 @@
 //! Which units of a design to make active, so that the fewest switches remain.
 
+use serde::Serialize;
+
 use super::design::Design;
 
 /// Ports that the search may look at. It keeps the largest designs to a fraction of a second.
 const EFFORT: u32 = 10_000_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Placement {
     /// Endpoint ids, ascending.
     pub actives: Vec<u32>,

@@ -4,6 +4,7 @@ use super::design::Design;
 use super::options::Units;
 use super::{Cost, Form, KusOptions, forms};
 use crate::error::within;
+use crate::realtime::missed_deadlines;
 use crate::spec::{Spec, read_section};
 use crate::{Error, Network, Result, Topology, limits};
 
@@ -12,6 +13,7 @@ use crate::{Error, Network, Result, Topology, limits};
 pub struct Candidate {
     pub form: Form,
     pub m: u32,
+    pub has_tiers: bool,
     pub cost: Cost,
 }
 
@@ -31,8 +33,20 @@ pub fn candidates(spec: &Spec) -> Result<Vec<Candidate>> {
     if options.m.is_some() { Ok(Vec::new()) } else { fitting(&options) }
 }
 
-pub(super) fn choose(_spec: &Spec, options: &KusOptions) -> Result<Topology> {
-    let chosen = fitting(options)?[0];
+/// The cheapest candidate that meets every deadline; failing that, the one that misses fewest.
+pub(super) fn choose(spec: &Spec, options: &KusOptions) -> Result<Topology> {
+    let candidates = fitting(options)?;
+    let (mut chosen, mut fewest) = (candidates[0], usize::MAX);
+    for candidate in candidates.into_iter().filter(|_| !spec.flows.is_empty()) {
+        let network = candidate.network(spec).ok();
+        match network.as_ref().and_then(missed_deadlines) {
+            Some(missed) if missed < fewest => (chosen, fewest) = (candidate, missed),
+            _ => {}
+        }
+        if fewest == 0 {
+            break;
+        }
+    }
     build(options, chosen.form, chosen.m)
 }
 
@@ -65,11 +79,16 @@ fn fitting(options: &KusOptions) -> Result<Vec<Candidate>> {
             actives + passives
                 <= if form == Form::Design { Design::size_for(m, sigma) } else { m * m }
         };
-        let has_tiers = matches!(form, Form::Reduced | Form::FaultTolerant);
-        for m in (2..=limits::PORTS).filter(|&m| has_tiers || is_roomy(m)) {
+        let may_have_tiers = matches!(form, Form::Reduced | Form::FaultTolerant);
+        for m in (2..=limits::PORTS).filter(|&m| may_have_tiers || is_roomy(m)) {
             let Ok(topology) = build(options, form, m) else { continue };
             if topology.nodes.len() <= limits::ROUTERS as usize {
-                found.push(Candidate { form, m, cost: Cost::of(&topology) });
+                found.push(Candidate {
+                    form,
+                    m,
+                    has_tiers: !is_roomy(m),
+                    cost: Cost::of(&topology),
+                });
             }
             if is_roomy(m) {
                 break;

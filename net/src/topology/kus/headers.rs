@@ -1,0 +1,14 @@
+//! The paper's headers: the output ports that the stages of a route read, in order.
+
+use super::Kus;
+use crate::realtime::route;
+use crate::{EndpointId, Network};
+
+/// The ports that a packet's header names on its way through a KUS. `None` if the source refuses it.
+pub fn ports(network: &Network, source: EndpointId, destination: EndpointId) -> Option<Vec<u32>> {
+    let (kus, header) = (Kus::of(&network.topology)?, network.header(source, destination)?);
+    let nodes = route(network, source, destination);
+    let nodes = nodes.filter_map(|link| network.topology.link(link).to.node());
+    let fields = nodes.filter_map(|node| kus.stages[node.index()].reads);
+    Some(fields.map(|field| network.routes.layout.fields[field].1.get(header)).collect())
+}
