@@ -14,6 +14,7 @@
 mod dot;
 mod layers;
 mod layout;
+mod marks;
 mod render;
 mod springs;
 
@@ -58,6 +59,10 @@ impl<'a> Picture<'a> {
             endpoints: plain(topology.endpoints.len()),
             legend: Vec::new(),
         }
+    }
+
+    pub fn title(&self) -> &str {
+        &self.title
     }
 
     pub fn link(&mut self, id: LinkId) -> &mut Style {

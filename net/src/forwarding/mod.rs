@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 
 pub(crate) use separate::separate;
 
+use crate::endpoints::Groups;
 use crate::spec::{ForwardSpec, References, Spec};
-use crate::topology::Directory;
 use crate::{EndpointId, Error, Network, Result, Topology};
 
 /// The checked `[[forward]]` entries.
@@ -34,20 +34,24 @@ impl Forwarding {
         if spec.forwards.is_empty() {
             return Ok(Self::default());
         }
-        let directory = Directory::new(topology);
+        let groups = Groups::new(spec, topology);
         let name = |id| &topology.endpoint(id).name;
         let (mut this, mut order) = (Self(vec![None; topology.endpoints.len()]), Vec::new());
         for (index, entry) in spec.forwards.iter().enumerate() {
             let key = format!("forward.{index}.endpoint");
-            let id = directory.endpoint_at(&key, &entry.endpoint)?;
-            let forwarder = Forwarder::read(topology, &directory, index, id, entry)?;
-            if this.0[id.index()].replace(forwarder).is_some() {
-                return Err(Error::at(key, format!("{} has two [[forward]] entries", name(id)))
+            for id in groups.select(&key, &entry.endpoint)? {
+                let forwarder = Forwarder::read(topology, &groups, index, id, entry)?;
+                if this.0[id.index()].replace(forwarder).is_some() {
+                    return Err(Error::at(
+                        key,
+                        format!("{} has two [[forward]] entries", name(id)),
+                    )
                     .help("join them, and list all its destinations in `to`"));
+                }
+                order.push((index, id));
             }
-            order.push(id);
         }
-        for (index, id) in order.into_iter().enumerate() {
+        for (index, id) in order {
             let senders = this.get(id).and_then(|forwarder| forwarder.from.as_ref());
             let mut senders = senders.into_iter().flatten();
             if let Some(&sender) = senders.find(|&&sender| !this.sends(sender, id)) {
@@ -90,7 +94,7 @@ impl Forwarding {
 impl Forwarder {
     fn read(
         topology: &Topology,
-        directory: &Directory,
+        groups: &Groups,
         index: usize,
         id: EndpointId,
         entry: &ForwardSpec,
@@ -98,8 +102,7 @@ impl Forwarder {
         let own = topology.endpoint(id);
         let list = |field: &str, references: &References| -> Result<BTreeSet<EndpointId>> {
             let key = format!("forward.{index}.{field}");
-            let check = |reference| {
-                let id = directory.endpoint_at(&key, reference)?;
+            let check = |id| {
                 let other = topology.endpoint(id);
                 let (from, to) = if field == "to" { (own, other) } else { (other, own) };
                 from.may_address(to).then_some(id).ok_or_else(|| {
@@ -107,7 +110,9 @@ impl Forwarder {
                         .help(format!("remove {} from `{field}`", other.name))
                 })
             };
-            references.as_slice().iter().map(check).collect()
+            let selected =
+                references.as_slice().iter().map(|reference| groups.select(&key, reference));
+            selected.collect::<Result<Vec<_>>>()?.into_iter().flatten().map(check).collect()
         };
         let key = format!("forward.{index}");
         if own.injection.is_none() || own.ejection.is_none() {

@@ -32,6 +32,10 @@ impl Channel {
         })
     }
 
+    pub fn names(network: &Network, channels: &[Self]) -> Vec<String> {
+        channels.iter().map(|channel| network.channel_name(channel.link, channel.vc)).collect()
+    }
+
     /// The endpoint that an ejection channel leads to.
     pub fn sink(self, network: &Network) -> Option<EndpointId> {
         network.topology.link(self.link).to.endpoint()

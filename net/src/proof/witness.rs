@@ -19,6 +19,21 @@ pub struct BlockedPacket {
     pub waits_for: Vec<Channel>,
 }
 
+impl BlockedPacket {
+    /// In the user's names.
+    pub fn describe(&self, network: &Network) -> String {
+        let [from, to] =
+            [self.source, self.destination].map(|id| &network.topology.endpoint(id).name);
+        let (holds, waits_for) =
+            (Channel::names(network, &self.holds), Channel::names(network, &self.waits_for));
+        format!(
+            "{from} to {to} holds {} and waits for {}",
+            holds.join(", "),
+            waits_for.join(" or ")
+        )
+    }
+}
+
 /// The channels that can all be full at once, each with a packet that waits for the others only.
 struct Jam<'a> {
     all: &'a Dependencies<'a>,

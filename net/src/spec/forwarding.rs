@@ -9,7 +9,7 @@ use crate::topology::Reference;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ForwardSpec {
-    /// Its id or name.
+    /// Its id or name, or the name of an array of endpoints.
     pub endpoint: Reference,
     /// Every endpoint that it sends to, apart from those that it replies to.
     #[serde(default)]

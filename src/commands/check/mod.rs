@@ -1,6 +1,7 @@
 mod deadlock;
 mod kus;
 mod structure;
+mod switching;
 
 use std::path::PathBuf;
 
@@ -18,6 +19,8 @@ use crate::output::{Outcome, Text};
 pub struct Check {
     /// The network file
     file: PathBuf,
+    #[command(flatten)]
+    message: switching::Message,
 }
 
 /// What the sections of the report have found so far.
@@ -40,7 +43,8 @@ impl Check {
         let proof = prove(&network)?;
         let mut findings = Findings::default();
         structure::report(&network, &mut findings);
-        deadlock::report(&network, &proof, &mut findings);
+        deadlock::report(session, &network, &proof, &mut findings);
+        self.message.report(&network, &mut findings)?;
         kus::report(session, &network, &mut findings)?;
         Outcome::new(findings.text, &findings.json, !findings.failed)
     }

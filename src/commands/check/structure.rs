@@ -1,10 +1,14 @@
 //! What `check` says of the parts of a network.
 
 use nocsmith_net::Network;
-use nocsmith_net::topology::Role;
+use nocsmith_net::analysis::Stretch;
+use nocsmith_net::topology::{Family, Role};
 
 use super::Findings;
 use crate::output::counted;
+
+/// Stretch takes one more walk over all pairs.
+const MOST_ENDPOINTS_FOR_STRETCH: usize = 4096;
 
 pub fn report(network: &Network, findings: &mut Findings) {
     let Network { topology, routes, router, .. } = network;
@@ -48,4 +52,29 @@ pub fn report(network: &Network, findings: &mut Findings) {
     findings.set("vcs", routes.vcs);
     findings.set("ordered", routes.ordered);
     findings.set("buffer_flits", buffer_flits);
+    route_costs(network, findings);
+}
+
+fn route_costs(network: &Network, findings: &mut Findings) {
+    let Network { topology, routes, .. } = network;
+    if let Some(bits) = routes.table_bits {
+        findings.text.row("tables", format!("{} in all routers together", counted(bits, "bit")));
+        findings.set("table_bits", bits);
+    }
+    let can_stretch = matches!(topology.family, Family::Grid(_) | Family::Graph) && !routes.minimal;
+    if can_stretch
+        && topology.endpoints.len() <= MOST_ENDPOINTS_FOR_STRETCH
+        && let Some(stretch) = Stretch::measure(network)
+    {
+        let words = match stretch.routed == stretch.shortest {
+            true => "none: every route is a shortest path".to_owned(),
+            false => format!(
+                "routes are {:.2} times as long as shortest paths; at worst {:.2}",
+                stretch.mean(),
+                stretch.worst
+            ),
+        };
+        findings.text.row("stretch", words);
+        findings.set("stretch", serde_json::json!(stretch));
+    }
 }

@@ -1,0 +1,160 @@
+//! What `check` says of the latency of one message that meets no other.
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use nocsmith_net::analysis::{CostModel, disjoint_paths};
+use nocsmith_net::paths::Paths;
+use nocsmith_net::spec::Switching;
+use nocsmith_net::{EndpointId, LinkId, Network, NodeId};
+use nocsmith_sim::bounds::lone_latency;
+use serde_json::{Map, Value, json};
+
+use super::Findings;
+use crate::output::counted;
+
+const MODES: [(Switching, &str); 4] = [
+    (Switching::Wormhole, "wormhole"),
+    (Switching::CutThrough, "cut-through"),
+    (Switching::StoreAndForward, "store-and-forward"),
+    (Switching::Circuit, "circuit"),
+];
+
+#[derive(Args)]
+#[command(next_help_heading = "Zero-load latency")]
+pub struct Message {
+    /// The pair to give latencies for [default: the first sender and its farthest destination]
+    #[arg(long, num_args = 2, value_names = ["SRC", "DST"])]
+    pair: Option<Vec<String>>,
+    /// The length of the message [default: traffic.packet_flits]
+    #[arg(long, value_name = "FLITS", value_parser = clap::value_parser!(u32).range(1..))]
+    message_flits: Option<u32>,
+    /// What it costs your endpoints to start a transfer [default: the network's own share]
+    #[arg(long, value_name = "CYCLES")]
+    start_up: Option<u32>,
+}
+
+impl Message {
+    pub fn report(&self, network: &Network, findings: &mut Findings) -> Result<()> {
+        let topology = &network.topology;
+        let pair = match self.pair.as_deref() {
+            Some([from, to]) => Some((topology.find_endpoint(from)?, topology.find_endpoint(to)?)),
+            _ => far_pair(network),
+        };
+        let Some(((source, destination), route)) =
+            pair.and_then(|pair| Some((pair, route(network, pair)?)))
+        else {
+            ensure!(self.pair.is_none(), "`--pair` has no route; `nocsmith route` shows why");
+            return Ok(());
+        };
+        let flits = self.message_flits.unwrap_or(network.spec.traffic.packet_flits);
+        let [from, to] = [source, destination].map(|id| &topology.endpoint(id).name);
+        let hops = route.len() - 2;
+
+        let (mut json, mut words, mut variant) = (Map::new(), Vec::new(), network.clone());
+        for (mode, name) in MODES {
+            variant.router.switching = mode;
+            let cycles = lone_latency(&variant, &route, flits.into());
+            json.insert(name.replace('-', "_"), cycles.into());
+            words.push(format!("{name} {cycles}"));
+        }
+        let message =
+            format!("{} from {from} to {to}, {}", counted(flits, "flit"), counted(hops, "hop"));
+        findings.text.row("latency", format!("{message}, at zero load (cycles):"));
+        findings.text.more(words.join(", "));
+        json.extend([
+            ("source".into(), from.as_str().into()),
+            ("destination".into(), to.as_str().into()),
+        ]);
+        json.extend([("hops".into(), hops.into()), ("flits".into(), flits.into())]);
+        if hops > 0 {
+            json.insert("model".into(), self.model(network, &route, flits.into(), findings));
+        }
+        findings.set("latency", json);
+        Ok(())
+    }
+
+    /// What cutting the message up could gain, by the linear cost model.
+    fn model(
+        &self,
+        network: &Network,
+        route: &[LinkId],
+        flits: f64,
+        findings: &mut Findings,
+    ) -> Value {
+        let delay = |links: &[LinkId]| {
+            links.iter().map(|&link| network.transport(link).flit_delay).sum::<u32>()
+        };
+        let (inner, hops) = (&route[1..route.len() - 1], route.len() as u32 - 2);
+        let start_up = f64::from(self.start_up.unwrap_or(delay(route) - delay(inner) - 1));
+        let per_hop = f64::from(delay(inner)) / f64::from(hops);
+        let model = CostModel { start_up, per_hop, per_unit: 1.0 };
+        let (whole, stored) = (model.wormhole(hops, flits), model.store_and_forward(hops, flits));
+        let best = model.best_pipelined(hops, flits);
+        let text = &mut findings.text;
+        text.row("cost model", format!("start-up {start_up}, {per_hop:.1} a hop: wormhole {whole:.0}, store-and-forward {stored:.0}"));
+        text.more(format!(
+            "pipelined store-and-forward is best with packets of {:.1} flits: {:.0}",
+            best.packet, best.time
+        ));
+
+        let ends =
+            [inner[0], route[route.len() - 1]].map(|link| network.topology.link(link).from.node());
+        let sets =
+            ends[0].zip(ends[1]).map(|(from, to)| disjoint_paths(&network.topology, from, to));
+        let splits: Vec<(usize, u32)> = (sets.iter().flatten())
+            .map(|paths| (paths.len(), paths.iter().map(Vec::len).max().unwrap_or(0) as u32))
+            .collect();
+        let time = |&(paths, hops): &(usize, u32)| model.wormhole(hops, flits / paths as f64);
+        match splits.iter().min_by(|a, b| time(a).total_cmp(&time(b))) {
+            Some(split @ (paths @ 2.., longest)) => text.more(format!(
+                "{paths} disjoint paths of at most {longest} hops, with a port for each, would take {:.0} ({:.2} times as fast)",
+                time(split),
+                whole / time(split)
+            )),
+            _ => text.more("disjoint paths would gain nothing"),
+        }
+        let disjoint = splits.iter().map(|split @ &(paths, hops)| {
+            let share = flits / paths as f64;
+            json!({
+                "paths": paths,
+                "hops": hops,
+                "wormhole": time(split),
+                "store_and_forward": model.store_and_forward(hops, share),
+                "pipelined": model.best_pipelined(hops, share.max(1.0)),
+            })
+        });
+        json!({
+            "start_up": start_up,
+            "per_hop": per_hop,
+            "wormhole": whole,
+            "store_and_forward": stored,
+            "pipelined": best,
+            "disjoint": disjoint.collect::<Vec<_>>(),
+        })
+    }
+}
+
+fn far_pair(network: &Network) -> Option<(EndpointId, EndpointId)> {
+    let topology = &network.topology;
+    topology.endpoint_ids().find_map(|source| {
+        let hops = topology.hops_from(topology.entry(source)?);
+        let accepted = topology.endpoint_ids().filter(|&to| network.header(source, to).is_some());
+        Some((source, accepted.max_by_key(|&to| topology.exit(to).map(|node| hops[node.index()]))?))
+    })
+}
+
+/// The links of the pair's first route, from injection to ejection.
+fn route(
+    network: &Network,
+    (source, destination): (EndpointId, EndpointId),
+) -> Option<Vec<LinkId>> {
+    let topology = &network.topology;
+    let nodes = Paths::find(network, source, destination).ok()?.list(1).pop()?;
+    let link =
+        |ends: &[NodeId]| Some(topology.neighbours(ends[0]).find(|&(_, next)| next == ends[1])?.0);
+    let first = [topology.endpoint(source).injection].into_iter();
+    first
+        .chain(nodes.windows(2).map(link))
+        .chain([topology.endpoint(destination).ejection])
+        .collect()
+}
