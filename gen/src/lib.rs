@@ -1,7 +1,10 @@
-//! Turns a netlist into files: Verilog, a testbench and headers.
+//! Turns a netlist into files: Verilog, a testbench, headers, constraints and scripts.
 
+pub mod board;
+mod constraints;
 pub mod folder;
 mod headers;
+mod template;
 mod testbench;
 pub mod verilog;
 
@@ -29,14 +32,37 @@ pub fn rtl(network: &Network, design: &Design) -> Vec<File> {
     files.collect()
 }
 
-/// Everything that `gen` writes.
+/// The self-checking testbench of a network.
+pub fn testbench(network: &Network, design: &Design) -> File {
+    testbench::write(network, design)
+}
+
+/// Everything that `gen` writes for a network.
 pub fn generate(network: &Network, design: &Design) -> Vec<File> {
+    let extras = [testbench(network, design)].into_iter().chain(headers::write(network));
+    package(network, design, extras)
+}
+
+/// Everything that `gen` writes for one part of a network.
+pub fn generate_part(network: &Network, part: &Design) -> Vec<File> {
+    package(network, part, [])
+}
+
+fn package(
+    network: &Network,
+    design: &Design,
+    extras: impl IntoIterator<Item = File>,
+) -> Vec<File> {
     let mut files = rtl(network, design);
-    let list = files.iter().map(|file| format!("{}\n", file.path)).collect();
-    files.push(File { path: FILE_LIST.to_owned(), text: list });
-    files.push(testbench::write(network, design));
-    files.extend(headers::write(network));
+    files.push(file_list(FILE_LIST, &files));
+    files.extend(extras);
+    files.extend(constraints::write(network, design, &files));
     files
+}
+
+fn file_list(path: &str, files: &[File]) -> File {
+    let lines = files.iter().map(|file| format!("{}\n", file.path));
+    File { path: path.to_owned(), text: lines.collect() }
 }
 
 /// Names the tool and the input. Settings that do not reach the hardware are left out of the hash.

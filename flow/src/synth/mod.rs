@@ -3,6 +3,7 @@
 //! The design is mapped alone. A harness is mapped apart and joined to it afterwards, so that
 //! neither changes the other, and its cells are left out of the count.
 
+mod gate_level;
 mod mapped;
 mod target;
 mod timing;
@@ -17,6 +18,7 @@ use nocsmith_hw::standalone::{Loop, harness};
 use nocsmith_net::Network;
 use serde::Serialize;
 
+pub use gate_level::TestbenchRun;
 pub use mapped::Area;
 pub use target::Target;
 pub use timing::{CriticalPath, Step};
@@ -62,7 +64,9 @@ impl Synthesis<'_> {
         self.workspace.write(&rtl)?;
         let mut script = self.synthesize(&rtl, top);
         script.extend(flatten(top, "mapped.json"));
-        script.push("write_verilog -noattr mapped.v".to_owned());
+        // A simulator is far faster on single bits than on vectors that are driven bit by bit.
+        let verilog = ["splitnets", "opt_clean -purge", "write_verilog -noattr mapped.v"];
+        script.extend(verilog.map(str::to_owned));
         self.workspace.yosys("map", &script)?;
         Ok(self.netlist("mapped.json", top)?.area())
     }
@@ -77,7 +81,7 @@ impl Synthesis<'_> {
     ) -> Result<Option<Timing>> {
         let Some(device) = self.target.device() else { return Ok(None) };
         tool::find_fpga_tool(device.nextpnr)?;
-        let netlist = self.attach(&harness(self.design, loops))?;
+        let netlist = self.attach(&harness(self.network, self.design, loops))?;
         let whole = netlist.area();
         if whole.luts.max(whole.ffs) > device.luts {
             return Err(Error::Other(format!(

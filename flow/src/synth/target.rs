@@ -49,6 +49,15 @@ impl Target {
         }
     }
 
+    /// The folder of Yosys's files for the family.
+    pub(super) fn library(self) -> &'static str {
+        match self {
+            Self::Ecp5 => "ecp5",
+            Self::Ice40 => "ice40",
+            Self::Xc7 => "xilinx",
+        }
+    }
+
     pub(super) fn device(self) -> Option<Device> {
         match self {
             Self::Ecp5 => Some(Device {

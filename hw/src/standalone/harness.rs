@@ -3,9 +3,10 @@
 //! It needs two pins however wide the design is, and leaves synthesis nothing to remove: a shift
 //! register feeds every input, and a chain of XOR gates and flip-flops drains every output.
 
+use nocsmith_net::Network;
 use rustc_hash::FxHashMap;
 
-use super::wrapper::wrap;
+use super::wrapper::{pass_clocks, wrap};
 use crate::netlist::{Design, Signal};
 
 const CONTRACT: &str = "\
@@ -18,12 +19,12 @@ pub struct Loop {
 }
 
 /// `subject`, as an instance of that name, in the harness.
-pub fn harness(subject: &Design, loops: &[Loop]) -> Design {
+pub fn harness(network: &Network, subject: &Design, loops: &[Loop]) -> Design {
     let top = subject.top();
     let widths: FxHashMap<&str, u32> =
         top.ports.iter().map(|port| (port.name.as_str(), top.cell(port.cell).width)).collect();
     let width = |port: &str| widths.get(port).copied().unwrap_or(0);
-    wrap(subject, &format!("{}_harness", top.name), CONTRACT, |m, module| {
+    wrap(network, subject, &format!("{}_harness", top.name), CONTRACT, |m, module| {
         let mut looped = FxHashMap::default();
         for Loop { output, input } in loops {
             let wire = m.wire(&format!("{output}_loop"), width(output).min(width(input)));
@@ -32,7 +33,11 @@ pub fn harness(subject: &Design, loops: &[Loop]) -> Design {
         let back = |port: &str| looped.get(port).map_or(m.constant(0, 0), |wire| wire.get());
 
         let mut fed = m.port_in("feed", 1);
+        let clocks = pass_clocks(m, network, subject);
         let outputs = m.instance("subject", module, |port| {
+            if let Some(&passed) = clocks.get(port) {
+                return passed;
+            }
             let feed = m.storage(&format!("{port}_feed"), width(port) - back(port).width());
             m.concat([back(port), feed.set(shift(feed.q, &mut fed))])
         });

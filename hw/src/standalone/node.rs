@@ -23,7 +23,7 @@ pub fn node(network: &Network, reach: &Reach, id: NodeId) -> Result<Design> {
             .help("choose another router"));
     }
     let name = format!("{}_{}", network.spec.name, node.name);
-    let library = Library::new(&format!("{name}_core"));
+    let library = Library::fitted(&format!("{name}_core"), network);
     let module = router(&library, &shape);
     let core = library.into_design(module);
 
@@ -34,17 +34,37 @@ pub fn node(network: &Network, reach: &Reach, id: NodeId) -> Result<Design> {
     let address = ("here_i".to_owned(), pack(network.routes.here(id), shape.here_bits()));
     let constants: FxHashMap<String, u64> = senders.chain([address]).collect();
     let top = core.top();
-    Ok(wrap(&core, &name, &top.doc, |m, module| {
-        let inputs: FxHashMap<&str, _> = (top.inputs())
-            .map(|port| {
-                let (name, width) = (port.name.as_str(), top.cell(port.cell).width);
-                let constant = constants.get(name).map(|&value| m.constant(value, width));
-                (name, constant.unwrap_or_else(|| m.port_in(name, width)))
-            })
-            .collect();
-        let outputs = m.instance(&node.name, module, |port| inputs[port]);
-        top.outputs().for_each(|port| m.port_out(&port.name, outputs[&port.name]));
-    }))
+    Ok(wrap(
+        network,
+        &core,
+        &name,
+        &format!("{}\n{}", top.doc, links(network, &usage, id)),
+        |m, module| {
+            let inputs: FxHashMap<&str, _> = (top.inputs())
+                .map(|port| {
+                    let (name, width) = (port.name.as_str(), top.cell(port.cell).width);
+                    let constant = constants.get(name).map(|&value| m.constant(value, width));
+                    (name, constant.unwrap_or_else(|| m.port_in(name, width)))
+                })
+                .collect();
+            let outputs = m.instance(&node.name, module, |port| inputs[port]);
+            top.outputs().for_each(|port| m.port_out(&port.name, outputs[&port.name]));
+        },
+    ))
+}
+
+/// A line for each link of the node that packets use: its ports, its ends and its buffer.
+fn links(network: &Network, usage: &Usage, id: NodeId) -> String {
+    let (topology, node) = (&network.topology, network.topology.node(id));
+    let inputs = node.inputs.iter().map(|&link| (link, input_name(network, link)));
+    let outputs = node.outputs.iter().map(|&link| (link, output_name(network, link)));
+    let lines = inputs.chain(outputs).filter_map(|(link, port)| {
+        let shape = usage.link(link)?;
+        let (name, vcs, depth) =
+            (topology.link_name(link), shape.vc_count(), shape.transport.depth);
+        Some(format!("  {port}_*: {name}, into a buffer of {vcs} x {depth} flits\n"))
+    });
+    lines.collect()
 }
 
 /// Wires each link that leaves the router `id` for another back to one that arrives, in the same

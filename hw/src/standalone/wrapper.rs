@@ -1,40 +1,44 @@
 //! Puts a new top module around a finished design.
 
-use crate::netlist::{Builder, Design, Direction, Library, ModuleId};
+use nocsmith_net::Network;
+use rustc_hash::FxHashMap;
+
+use crate::clocking::{clock_port, reset_port};
+use crate::netlist::{Builder, Design, Library, ModuleId, Signal};
 
 /// The design `name`, whose top is made by `body`. `body` is given the module to place for `inner`.
 pub(super) fn wrap(
+    network: &Network,
     inner: &Design,
     name: &str,
     contract: &str,
     body: impl for<'m> FnOnce(&'m Builder<'m>, ModuleId),
 ) -> Design {
-    let library = Library::new(name);
-    let stand_in = stand_in(&library, inner);
+    let library = Library::fitted(name, network).with(inner.clone());
     let top = {
         let m = library.module("top", contract);
-        body(&m, stand_in);
+        body(&m, inner.modules.len() - 1);
         m.finish()
     };
-    let mut modules = inner.modules.clone();
-    let shift = modules.len() - 1;
-    for mut module in library.into_design(top).modules.into_iter().skip(1) {
-        module.instances.iter_mut().for_each(|instance| instance.module += shift);
-        modules.push(module);
-    }
-    Design { modules }
+    library.into_design(top)
 }
 
-/// An empty module with the ports of `design`.
-fn stand_in(library: &Library, design: &Design) -> ModuleId {
-    let (m, top) = (library.module("stand_in", ""), design.top());
-    for port in &top.ports {
-        let width = top.cell(port.cell).width;
-        match port.direction {
-            Direction::Input => _ = m.port_in(&port.name, width),
-            Direction::Output => m.port_out(&port.name, m.constant(0, width)),
-        }
-    }
-    m.storage("clocked", 1).set(m.bit(false));
-    m.finish()
+/// The clock port and the reset port of each endpoint that has its own in `design`, and its MHz.
+pub fn own_clocks(network: &Network, design: &Design) -> Vec<([String; 2], f64)> {
+    let clocked = network.topology.endpoints.iter().filter_map(|endpoint| {
+        let mhz = network.spec.hardware.clocks.get(&endpoint.name)?;
+        Some(([clock_port(endpoint), reset_port(network, endpoint)], *mhz))
+    });
+    let exists = |name: &str| design.top().inputs().any(|port| port.name == name);
+    clocked.filter(|([clock, _], _)| exists(clock)).collect()
+}
+
+/// Gives the wrapper `m` the endpoints' own clocks and resets as ports, to pass on to `inner`.
+pub(super) fn pass_clocks<'m>(
+    m: &'m Builder,
+    network: &Network,
+    inner: &Design,
+) -> FxHashMap<String, Signal<'m>> {
+    let ports = own_clocks(network, inner).into_iter().flat_map(|(ports, _)| ports);
+    ports.map(|port| (port.clone(), m.port_in(&port, 1))).collect()
 }

@@ -2,14 +2,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use nocsmith_gen::{FILE_LIST, folder, generate};
+use nocsmith_gen::board::Board;
+use nocsmith_gen::{FILE_LIST, folder, generate, generate_part};
+use nocsmith_hw::standalone;
+use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
 use serde_json::json;
 
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted};
 
-/// Write the network as Verilog, with a testbench and headers
+/// Write the network as Verilog, with a testbench, headers, constraints and scripts
 #[derive(Args)]
 #[command(after_help = "Example: nocsmith gen mesh.toml -o build/mesh")]
 pub struct Gen {
@@ -18,6 +21,15 @@ pub struct Gen {
     /// The folder to write into
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Add a self-test that builds to a bitstream for this board: ulx3s or icebreaker
+    #[arg(long, value_name = "NAME", group = "what")]
+    board: Option<String>,
+    /// Write only this router, switch or multiplexer, given by id or name
+    #[arg(long, value_name = "ID", group = "what")]
+    router: Option<String>,
+    /// Write only an input buffer
+    #[arg(long, group = "what")]
+    buffer: bool,
     /// Build a network that is not proved free of deadlock
     #[arg(long)]
     allow_deadlock: bool,
@@ -28,16 +40,29 @@ pub struct Gen {
 
 impl Gen {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
-        let network = session.network(&self.file)?;
+        let board = self.board.as_deref().map(Board::find).transpose()?;
+        let mut network = session.network(&self.file)?;
+        let hardware = &mut network.spec.hardware;
+        hardware.lut_inputs = hardware.lut_inputs.or(board.map(|board| board.lut_inputs));
+        let node = self.router.as_ref().map(|id| network.topology.find_node(id)).transpose()?;
         let proof = prove(&network)?;
         if let Some(refusal) = super::refusal(&network, &proof, self.allow_deadlock)? {
             return Ok(refusal);
         }
-        let design = nocsmith_hw::build(&network, &proof.reach);
-        let files = generate(&network, &design);
+        let design = match node {
+            Some(id) => standalone::node(&network, &proof.reach, id)?,
+            None if self.buffer => standalone::buffer(&network),
+            None => nocsmith_hw::build(&network, &proof.reach),
+        };
+        let whole = node.is_none() && !self.buffer;
+        let mut files =
+            if whole { generate(&network, &design) } else { generate_part(&network, &design) };
+        if let Some(board) = board {
+            files.extend(board.files(&network, &design)?);
+        }
         folder::write(&self.output, &files, self.force)?;
 
-        let (mut text, name) = (Text::default(), &network.spec.name);
+        let (mut text, name) = (Text::default(), &design.top().name);
         text.row(
             "wrote",
             format!("{} into {}", counted(files.len(), "file"), self.output.display()),
@@ -49,11 +74,22 @@ impl Gen {
                 counted(design.modules.len(), "module")
             ),
         );
-        text.row(
-            "testbench",
-            format!("iverilog -g2005 -o tb.vvp -c {FILE_LIST} tb/{name}_tb.v && vvp tb.vvp"),
-        );
+        if whole {
+            text.row(
+                "testbench",
+                format!("iverilog -g2005 -o tb.vvp -c {FILE_LIST} tb/{name}_tb.v && vvp tb.vvp"),
+            );
+        }
+        text.row("other tools", format!("constraints/, scripts/, and {name}.core for FuseSoC"));
+        board.inspect(|board| describe_board(&mut text, &network, board));
         let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
         Outcome::new(text, &json!({ "files": paths, "top": name }), true)
     }
+}
+
+fn describe_board(text: &mut Text, network: &Network, board: &Board) {
+    let Board { title, clock_mhz, pass_led, fail_led, .. } = board;
+    text.row("self-test", format!("for the {title} at {clock_mhz} MHz"));
+    text.more(format!("`make` builds {}, and `make load` loads it", board.bitstream(network)));
+    text.more(format!("{pass_led} shows a pass, and {fail_led} a failure"));
 }

@@ -3,7 +3,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use nocsmith_flow::synth::{Area, CriticalPath, Synthesis, Target, Timing, Workspace};
+use nocsmith_flow::synth::{
+    Area, CriticalPath, Synthesis, Target, TestbenchRun, Timing, Workspace,
+};
 use nocsmith_gen::folder;
 use nocsmith_hw::standalone::{self, Loop};
 use nocsmith_net::Network;
@@ -33,6 +35,9 @@ pub struct Synth {
     /// Stop after mapping, which gives no clock rate
     #[arg(long, conflicts_with = "seeds")]
     area_only: bool,
+    /// Run the generated testbench on the mapped netlist, under Icarus Verilog
+    #[arg(long, conflicts_with = "router")]
+    testbench: bool,
     /// Keep the scripts, logs and netlists in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -60,6 +65,7 @@ struct Report {
     /// Null unless the design was placed.
     fmax_mhz: Option<f64>,
     timing: Option<Timing>,
+    testbench: Option<TestbenchRun>,
 }
 
 impl Synth {
@@ -96,11 +102,13 @@ impl Synth {
             folder::write(keep, &workspace.files()?, false)?;
         }
         let report = report?;
-        Outcome::new(describe(&network, &report), &report, true)
+        let passed = report.testbench.as_ref().is_none_or(|run| run.passed);
+        Outcome::new(describe(&network, &report), &report, passed)
     }
 
     fn measure(&self, synthesis: &Synthesis, loops: &[Loop]) -> Result<Report> {
         let mut area = synthesis.map()?;
+        let testbench = self.testbench.then(|| synthesis.run_testbench(&area)).transpose()?;
         let timing = match NonZero::new(self.seeds).filter(|_| !self.area_only) {
             Some(seeds) => synthesis.place(&mut area, loops, seeds)?,
             None => None,
@@ -111,6 +119,7 @@ impl Synth {
             area,
             fmax_mhz: timing.as_ref().map(|timing| timing.fmax_mhz),
             timing,
+            testbench,
         })
     }
 }
@@ -124,6 +133,7 @@ fn describe(network: &Network, report: &Report) -> Text {
     text.row("block RAMs", area.block_rams);
     let cells: Vec<String> = area.cells.iter().map(|(kind, n)| format!("{n} {kind}")).collect();
     text.row("cells", cells.join(", "));
+    report.testbench.iter().for_each(|run| text.row("testbench", &run.message));
     let Some(timing) = &report.timing else { return text };
     text.row("clock", format!("{:.1} MHz", timing.fmax_mhz));
     if timing.seeds_mhz.len() > 1 {

@@ -1,0 +1,26 @@
+# <BANNER>
+#
+#   make            builds <BITSTREAM>
+#   make load       loads it into the board
+#   make simulate   runs the self-test under Verilator
+TOP := <NAME>_board
+BITSTREAM := <BITSTREAM>
+SOURCES := $(shell cat board/files.f)
+
+# The native tool, or else its YoWASP build.
+tool = $(if $(shell command -v $(1)),$(1),yowasp-$(1))
+
+.PHONY: bitstream load simulate
+.DELETE_ON_ERROR:
+bitstream: $(BITSTREAM)
+
+build/$(TOP).json: $(SOURCES)
+	mkdir -p build
+	$(call tool,yosys) -q -l build/$(TOP).yosys.log -p '<SYNTHESIS> -top $(TOP) -json $@' $^
+
+# Verilator cannot build below a folder that has a space in its name.
+simulate:
+	@work=$$(mktemp -d) && trap 'rm -r "$$work"' EXIT && \
+	  verilator --binary -j 0 --Mdir "$$work" --top-module $(TOP)_tb -f board/files.f tb/$(TOP)_tb.v >/dev/null && \
+	  "$$work/V$(TOP)_tb" +verilator+rand+reset+2
+

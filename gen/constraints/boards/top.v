@@ -1,0 +1,41 @@
+// <BANNER>
+//
+// The self-test on the <BOARD>. It starts at power-up, and again when the button is let go.
+`timescale 1ns / 1ps
+`default_nettype none
+
+module <NAME>_board (
+  input  wire clk,
+  input  wire button,
+  output wire pass_led,
+  output wire fail_led
+);
+
+  // The level of a pressed button and of a lit LED.
+  localparam ACTIVE = 1'b<ACTIVE>;
+
+  reg  [1:0] pressed_q = 2'd0;
+  reg  [8:0] uptime_q = 9'd0;
+  wire running = uptime_q[8];
+  wire pass, fail;
+
+  always @(posedge clk) begin
+    pressed_q <= {pressed_q[0], button == ACTIVE};
+    if (pressed_q[1]) uptime_q <= 9'd0;
+    else if (!running) uptime_q <= uptime_q + 9'd1;
+  end
+
+  <NAME>_selftest test (
+    .clk(clk),
+    .<RESET_PORT>(<RESET>),
+<EACH_OWN_CLOCK>    .<CLOCK_PORT>(clk),
+<EACH_OWN_CLOCK>    .<OWN_RESET_PORT>(<RESET>),
+    .pass_o(pass),
+    .fail_o(fail)
+  );
+
+  assign pass_led = running && pass ? ACTIVE : !ACTIVE;
+  assign fail_led = running && fail ? ACTIVE : !ACTIVE;
+endmodule
+
+`default_nettype wire
