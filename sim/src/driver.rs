@@ -130,7 +130,13 @@ impl<'a> Driver<'a> {
         }
         self.wake_sources();
         let mut active = std::mem::take(&mut self.active);
-        active.retain(|&source| self.run_source(source, workload));
+        let mut kept = 0;
+        for index in 0..active.len() {
+            let source = active[index];
+            active[kept] = source;
+            kept += usize::from(self.run_source(source, workload));
+        }
+        active.truncate(kept);
         self.active = active;
         self.now += 1;
     }
@@ -153,7 +159,7 @@ impl<'a> Driver<'a> {
     }
 
     /// Returns whether the source stays active.
-    #[inline]
+    #[inline(always)]
     fn run_source(&mut self, source: EndpointId, workload: &mut impl Workload) -> bool {
         let sender = &mut self.senders[source.index()];
         if sender.remaining == 0 {

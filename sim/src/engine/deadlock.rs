@@ -5,14 +5,15 @@ use nocsmith_net::ids::{low_bits, ones};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
+use super::fabric::Stage;
 
 impl Engine<'_> {
     /// The channels, as link and VC, whose front flits wait only for each other.
     pub fn deadlocked_channels(&self) -> Vec<(LinkId, u32)> {
         let channel = |id: u32| &self.fabric.channels[id as usize];
         let mut waiting = self.routers.occupied.as_slice().to_vec();
-        waiting.retain(|&id| channel(id).count > 0 && channel(id).routed);
-        let holders = waiting.iter().filter(|&&id| channel(id).owns_output);
+        waiting.retain(|&id| channel(id).count > 0 && channel(id).stage != Stage::Unrouted);
+        let holders = waiting.iter().filter(|&&id| channel(id).stage == Stage::Moving);
         let owners: FxHashMap<u32, u32> = holders.map(|&id| (self.owned_by(id), id)).collect();
         let mut stuck: FxHashSet<u32> = waiting.iter().copied().collect();
         loop {
@@ -38,9 +39,9 @@ impl Engine<'_> {
         let never_has_more_than = |next: u32, slots: i16| {
             let depth = self.network.transport(LinkId(next >> vc_bits)).depth as i16;
             let buffer = &fabric.channels[next as usize];
-            depth - buffer.written.wrapping_sub(buffer.read) as i16 <= slots && stuck.contains(&next)
+            depth - (buffer.written as u32).wrapping_sub(buffer.read) as i16 <= slots && stuck.contains(&next)
         };
-        if fabric.channels[id as usize].owns_output {
+        if fabric.channels[id as usize].stage == Stage::Moving {
             return never_has_more_than(self.owned_by(id), 0);
         }
         let choice = &self.lookup.choices[self.routers.choice_of[id as usize] as usize];

@@ -18,50 +18,56 @@ pub(super) const NEVER: Level = Level::MAX;
 
 /// The buffer at the far end of a virtual channel, and the packet at its front.
 #[derive(Clone, Default)]
+#[repr(align(32))]
 pub(super) struct Channel {
+    /// The flits sent so far. It runs ahead of `read + count` by those that are on the link.
+    pub written: u64,
+    pub read: u32,
+    /// Where the buffer starts among the rings.
+    ring: u32,
     /// The link that the front packet asks for or owns.
     pub output: u32,
     /// Flits that have arrived and not left.
     pub count: u16,
-    pub read: u16,
-    /// Runs ahead of `read + count` by the flits that are on the link.
-    pub written: u16,
-    /// The VC of `output` that the front packet owns.
+    /// When the link's flits and credits arrive. See [`Event::after`].
+    flit_event: u16,
+    credit_event: u16,
+    /// The input port that the link reaches.
+    pub port: u8,
+    /// The VC of `output` that the front packet owns, or would take.
     pub output_vc: u8,
-    pub owns_output: bool,
-    /// Whether the front packet's route has been looked up.
-    pub routed: bool,
+    pub stage: Stage,
     /// Whether the channel is in the list of occupied ones.
     pub listed: bool,
     /// Whether it is in the list of heads that choose among ports.
     pub choosing: bool,
 }
 
-/// One link, as an output of the node that it leaves and an input of the node that it reaches.
+/// How far the packet at the front of a buffer has come.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stage {
+    #[default]
+    Unrouted,
+    /// Its head waits for an output channel.
+    Waiting,
+    Moving,
+}
+
+/// The arbiters of one link, as an output of one node and an input of the next.
 #[derive(Clone, Default)]
 pub(super) struct Link {
-    /// The strongest claims so far on the input and on the output. See [`claim`].
-    pub input_claim: u64,
-    pub output_claim: u64,
-    pub flits: u64,
-    /// When its flits and its credits arrive. See [`Event::after`].
-    pub flit_event: u16,
-    pub credit_event: u16,
-    /// The port that it reaches.
-    pub port: u8,
+    /// The strongest claim on the output so far in this cycle, or 0.
+    pub claim: u64,
     /// Round-robin state: the VC that last left this input, and the input that last won this output.
     pub last_vc: u8,
     pub last_port: u8,
 }
 
-/// After a reset, requester 0 comes first.
-const NO_WINNER: u8 = u8::MAX;
-
-/// A round-robin arbiter grants the greatest claim: that of the first requester after the `last`
-/// winner. The cycle in the upper bits makes older claims lose, so nothing needs clearing.
+/// A round-robin arbiter grants the requester of greatest priority: the first after the `last`
+/// winner.
 #[inline(always)]
-pub(super) fn claim(now: u64, last: u8, requester: u8) -> u64 {
-    now << 8 | u64::from(last.wrapping_sub(requester))
+pub(super) fn priority(last: u8, requester: u8) -> u8 {
+    last.wrapping_sub(requester)
 }
 
 /// The first bit of `requests` after the `last` winner, going round.
@@ -70,6 +76,9 @@ pub(super) fn round_robin(requests: u32, last: u8) -> u8 {
     let start = u32::from(last) + 1;
     ((requests.rotate_right(start).trailing_zeros() + start) % u32::BITS) as u8
 }
+
+/// After a reset, requester 0 comes first.
+pub(super) const NO_WINNER: u8 = 127;
 
 pub(super) struct Fabric {
     pub vc_bits: u32,
@@ -80,9 +89,9 @@ pub(super) struct Fabric {
     pub head_needs: Box<[Level]>,
     /// For each channel, what its front flit needs of each VC of its output.
     pub needs: Box<[Level]>,
-    /// Each channel's buffer is a ring of `1 << ring_bits` flits.
-    pub rings: Box<[Flit]>,
-    pub ring_bits: u32,
+    /// Each channel's buffer is a ring of `ring_mask + 1` flits.
+    rings: Box<[Flit]>,
+    ring_mask: u32,
     pub wheel: Wheel,
 }
 
@@ -95,31 +104,32 @@ impl Fabric {
         let longest_delay = transports().map(|link| link.flit_delay.max(link.credit_delay)).max();
         let count = topology.links.len() << vc_bits;
         let (mut levels, mut head_needs) = (vec![0; count], vec![NEVER; count]);
-        let links = topology.link_ids().map(|id| {
-            let (to, transport) = (topology.link(id).to, network.transport(id));
-            for vc in 0..transport.vcs {
-                levels[id.index() << vc_bits | vc as usize] = transport.depth as Level;
-                head_needs[id.index() << vc_bits | vc as usize] = network.head_credits(id, vc) as Level - 1;
-            }
+        let mut channels = vec![Channel::default(); count];
+        for link in topology.link_ids() {
+            let (to, transport) = (topology.link(link).to, network.transport(link));
             let arrival = if to.node().is_some() { Event::RouterFlit } else { Event::SinkFlit };
-            Link {
-                flit_event: arrival.after(transport.flit_delay),
-                credit_event: Event::Credit.after(transport.credit_delay),
-                port: to.port().unwrap_or(0),
-                last_vc: NO_WINNER,
-                last_port: NO_WINNER,
-                ..Link::default()
+            for vc in 0..transport.vcs {
+                let id = link.index() << vc_bits | vc as usize;
+                levels[id] = transport.depth as Level;
+                head_needs[id] = network.head_credits(link, vc) as Level - 1;
+                channels[id] = Channel {
+                    ring: (id << ring_bits) as u32,
+                    flit_event: arrival.after(transport.flit_delay),
+                    credit_event: Event::Credit.after(transport.credit_delay),
+                    port: to.port().unwrap_or(0),
+                    ..Channel::default()
+                };
             }
-        });
+        }
         Self {
             vc_bits,
-            links: links.collect(),
-            channels: vec![Channel::default(); count].into(),
+            links: vec![Link { claim: 0, last_vc: NO_WINNER, last_port: NO_WINNER }; topology.links.len()].into(),
+            channels: channels.into(),
             levels: levels.into(),
             head_needs: head_needs.into(),
             needs: vec![NEVER; count << vc_bits].into(),
             rings: vec![Flit::default(); count << ring_bits].into(),
-            ring_bits,
+            ring_mask: (1 << ring_bits) - 1,
             wheel: Wheel::new(longest_delay.unwrap_or(1), topology.links.len()),
         }
     }
@@ -139,7 +149,7 @@ impl Fabric {
             channels: Table(&mut self.channels),
             levels: Table(&mut self.levels),
             rings: Table(&mut self.rings),
-            ring_size: 1 << self.ring_bits,
+            ring_mask: self.ring_mask,
             wheel: self.wheel.scheduler(),
         }
     }
@@ -151,40 +161,34 @@ pub(super) struct Mover<'a> {
     pub channels: Table<'a, Channel>,
     pub levels: Table<'a, Level>,
     rings: Table<'a, Flit>,
-    ring_size: u32,
+    ring_mask: u32,
     wheel: Scheduler<'a>,
 }
 
 impl Mover<'_> {
-    #[inline(always)]
-    fn slot(&self, id: u32, position: u16) -> u32 {
-        id * self.ring_size + (u32::from(position) & (self.ring_size - 1))
-    }
-
     /// The flit that is `depth` places behind the front of a buffer.
     #[inline(always)]
     pub fn peek(&self, id: u32, depth: u16) -> Flit {
-        self.rings[self.slot(id, self.channels[id].read.wrapping_add(depth))]
+        let channel = &self.channels[id];
+        self.rings[channel.ring | channel.read.wrapping_add(depth.into()) & self.ring_mask]
     }
 
-    /// Removes the front flit of the channel `id` of `link`, and returns its credit.
+    /// Removes the front flit of a buffer, and returns its credit.
     #[inline(always)]
-    pub fn pop(&mut self, link: u32, id: u32) {
+    pub fn pop(&mut self, id: u32) {
         let channel = &mut self.channels[id];
         channel.read = channel.read.wrapping_add(1);
         channel.count -= 1;
-        self.wheel.push(self.links[link].credit_event, id);
+        self.wheel.push(channel.credit_event, id);
     }
 
-    /// Sends a flit on the channel `id` of `link`.
+    /// Sends a flit on a channel. Besides the credit that it uses, the level changes by `change`.
     #[inline(always)]
-    pub fn send(&mut self, link: u32, id: u32, flit: Flit) {
-        let written = self.channels[id].written;
-        self.channels[id].written = written.wrapping_add(1);
-        let slot = self.slot(id, written);
-        self.rings[slot] = flit;
-        self.levels[id] -= 1;
-        self.links[link].flits += 1;
-        self.wheel.push(self.links[link].flit_event, id);
+    pub fn send(&mut self, id: u32, flit: Flit, change: Level) {
+        let channel = &mut self.channels[id];
+        self.rings[channel.ring | channel.written as u32 & self.ring_mask] = flit;
+        channel.written += 1;
+        self.levels[id] += change - 1;
+        self.wheel.push(channel.flit_event, id);
     }
 }

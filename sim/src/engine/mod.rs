@@ -44,7 +44,7 @@ impl<'a> Engine<'a> {
             lookup: lookup::Lookup::new(network, fabric.vc_bits),
             packets: Packets::default(),
             routers: router::Routers::new(fabric.channels.len()),
-            sources: source::Sources::new(network),
+            sources: source::Sources::new(network, fabric.vc_bits),
             sinks: sink::Sinks::new(network),
             failover: failover::Failover::new(network),
             fabric,
@@ -96,6 +96,8 @@ impl<'a> Engine<'a> {
 
     /// The flits that have entered `link` so far.
     pub fn flits_on(&self, link: LinkId) -> u64 {
-        self.fabric.links[link.index()].flits
+        let vc_bits = self.fabric.vc_bits;
+        let channels = &self.fabric.channels[link.index() << vc_bits..][..1 << vc_bits];
+        channels.iter().map(|channel| channel.written).sum()
     }
 }

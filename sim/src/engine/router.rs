@@ -13,34 +13,30 @@ use std::hint::select_unpredictable;
 use nocsmith_net::spec::Switching;
 
 use super::Engine;
-use super::fabric::{FOLLOWS, Fabric, Level, NEVER, OWNED, claim};
+use super::fabric::{FOLLOWS, Fabric, Level, NEVER, OWNED, Stage, priority};
 use super::lists::{Event, List};
 use super::lookup::exclusions;
 use super::table::Table;
 
-/// A channel that can move, with its latest claim.
-#[derive(Clone, Copy, Default)]
-struct Contender {
-    claim: u64,
-    id: u32,
-    output: u32,
-}
-
-/// The channels that each pass has to look at.
+/// The channels, and the outputs, that each pass has to look at.
 pub(super) struct Routers {
     pub occupied: List,
     unrouted: List,
     choosing: List,
-    contenders: List<Contender>,
+    movable: List,
     heads: List,
+    claimed_outputs: List,
+    /// For each channel, whether its front flit can move in this cycle.
+    can_move: Box<[bool]>,
     /// For each channel, the index of its front packet's choice.
     pub choice_of: Box<[u32]>,
 }
 
 impl Routers {
     pub fn new(channels: usize) -> Self {
-        let [occupied, unrouted, choosing, heads] = [channels; 4].map(List::new);
-        Self { occupied, unrouted, choosing, heads, contenders: List::new(channels), choice_of: vec![0; channels].into() }
+        let [occupied, unrouted, choosing, movable, heads, claimed_outputs] = [channels; 6].map(List::new);
+        let (can_move, choice_of) = (vec![false; channels].into(), vec![0; channels].into());
+        Self { occupied, unrouted, choosing, movable, heads, claimed_outputs, can_move, choice_of }
     }
 }
 
@@ -84,8 +80,9 @@ impl Engine<'_> {
         if self.network.routes.adaptive {
             self.choose_ports::<V>();
         }
-        self.allocate::<V>();
-        self.take_channels::<V>();
+        self.find_movable::<V>();
+        self.arbitrate::<V>();
+        self.choose_channels::<V>();
         self.move_flits::<V>();
     }
 
@@ -95,7 +92,7 @@ impl Engine<'_> {
         let (mut occupied, mut unrouted) = (self.routers.occupied.appender(), self.routers.unrouted.appender());
         for &id in self.fabric.wheel.take(Event::RouterFlit) {
             let channel = &mut channels[id];
-            unrouted.push_if(channel.count | u16::from(channel.routed) == 0, id);
+            unrouted.push_if(channel.count | channel.stage as u16 == 0, id);
             occupied.push_if(!channel.listed, id);
             channel.count += 1;
             channel.listed = true;
@@ -123,7 +120,7 @@ impl Engine<'_> {
 
             let (output, channel) = (lookup.output(link, choice.port), &mut Table(&mut fabric.channels)[id]);
             choosing.push_if(choice.has_others & !channel.choosing, id);
-            (channel.output, channel.routed, choice_of[id]) = (output, true, index as u32);
+            (channel.output, channel.stage, choice_of[id]) = (output, Stage::Waiting, index as u32);
             channel.choosing |= choice.has_others;
             let excluded = by_link::<V>(&mut lookup.exclusions)[index as u32];
             by_link::<V>(&mut fabric.needs)[id] = stricter(&by_link::<V>(&mut fabric.head_needs)[output], &excluded);
@@ -139,7 +136,7 @@ impl Engine<'_> {
         let (mut channels, choice_of) = (Table(channels), Table(&mut routers.choice_of));
         routers.choosing.retain(|&mut id| {
             let channel = &mut channels[id];
-            channel.choosing = channel.routed & !channel.owns_output;
+            channel.choosing = channel.stage == Stage::Waiting;
             if !channel.choosing {
                 return false;
             }
@@ -159,75 +156,83 @@ impl Engine<'_> {
         });
     }
 
-    /// Leaves the winners of both arbitrations in `contenders`, and the heads among them in `heads`.
     #[inline(always)]
-    fn allocate<const V: usize>(&mut self) {
-        let Fabric { channels, links, levels, needs, .. } = &mut self.fabric;
-        let (mut channels, mut links, levels, needs) = (Table(channels), Table(links), by_link::<V>(levels), by_link::<V>(needs));
-        let (Routers { occupied, contenders, heads, .. }, now) = (&mut self.routers, self.now);
-        let mut movable = contenders.appender();
+    fn find_movable<const V: usize>(&mut self) {
+        let Fabric { channels, levels, needs, .. } = &mut self.fabric;
+        let (mut channels, levels, needs) = (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
+        let Routers { occupied, movable, can_move, .. } = &mut self.routers;
+        let (mut movable, mut can_move) = (movable.appender(), Table(can_move));
         occupied.retain(|&mut id| {
             let channel = &mut channels[id];
-            let (output, occupied) = (channel.output, channel.count > 0);
-            channel.listed = occupied;
-            let has_room = (0..V).fold(false, |any, vc| any | (levels[output][vc] > needs[id][vc]));
-            let input = &mut links[id / V as u32];
-            let claim = claim(now, input.last_vc, (id % V as u32) as u8);
-            if V > 1 {
-                input.input_claim = input.input_claim.max(select_unpredictable(occupied & has_room, claim, 0));
-            }
-            movable.push_if(occupied & has_room, Contender { claim, id, output });
+            let (levels, needs, occupied) = (levels[channel.output], needs[id], channel.count > 0);
+            let moves = (0..V).fold(false, |any, vc| any | (levels[vc] > needs[vc])) & occupied;
+            (channel.listed, can_move[id]) = (occupied, moves);
+            movable.push_if(moves, id);
             occupied
-        });
-        drop(movable);
-        contenders.retain(|contender| {
-            let input = &links[contender.id / V as u32];
-            let (wins, port) = (V == 1 || input.input_claim == contender.claim, input.port);
-            let output = &mut links[contender.output];
-            contender.claim = claim(now, output.last_port, port);
-            output.output_claim = output.output_claim.max(select_unpredictable(wins, contender.claim, 0));
-            wins
-        });
-        let mut heads = heads.appender();
-        contenders.retain(|contender| {
-            let wins = links[contender.output].output_claim == contender.claim;
-            heads.push_if(wins & !channels[contender.id].owns_output, contender.id);
-            wins
         });
     }
 
-    /// Gives each winning head the best free VC of its port.
+    /// Each channel that wins its input claims its output, which keeps the strongest claim.
     #[inline(always)]
-    fn take_channels<const V: usize>(&mut self) {
+    fn arbitrate<const V: usize>(&mut self) {
+        let (channels, mut links) = (Table(&mut self.fabric.channels), Table(&mut self.fabric.links));
+        let Routers { movable, heads, claimed_outputs, can_move, .. } = &mut self.routers;
+        let (mut heads, mut claimed_outputs) = (heads.appender(), claimed_outputs.appender());
+        let can_move = Table(can_move.as_chunks_mut::<V>().0);
+        for &id in movable.take() {
+            let (channel, input) = (&channels[id], id / V as u32);
+            let (last_vc, rivals) = (links[input].last_vc, can_move[input]);
+            let own = priority(last_vc, (id % V as u32) as u8);
+            let beaten = match V {
+                1 => false,
+                2 => rivals[0] & rivals[V - 1] & (own & 1 == 0),
+                _ => (0..V).fold(false, |beaten, vc| beaten | rivals[vc] & (priority(last_vc, vc as u8) > own)),
+            };
+            let output = &mut links[channel.output];
+            // The channel's number rides along, counted from 1 so that no claim is 0.
+            let claim = u64::from(priority(output.last_port, channel.port)) << 32 | u64::from(id + 1);
+            let (claim, earlier) = (select_unpredictable(beaten, 0, claim), output.claim);
+            output.claim = earlier.max(claim);
+            claimed_outputs.push_if(!beaten & (earlier == 0), channel.output);
+            if V > 1 {
+                heads.push_if(channel.stage == Stage::Waiting, id);
+            }
+        }
+    }
+
+    /// Finds for each head that can move the best free VC of its port.
+    #[inline(always)]
+    fn choose_channels<const V: usize>(&mut self) {
         let Fabric { channels, levels, needs, .. } = &mut self.fabric;
-        let (mut channels, mut levels, mut needs) = (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
+        let (mut channels, levels, needs) = (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
+        let preferences = Table(&mut self.lookup.preferences);
         for &id in self.routers.heads.take() {
             let channel = &mut channels[id];
-            let (levels, needs) = (&mut levels[channel.output], &mut needs[id]);
-            let attractions = attractions(levels, needs, self.lookup.preferences[channel.output as usize]);
+            let attractions = attractions(&levels[channel.output], &needs[id], preferences[channel.output]);
             let ranked = (0..V).map(|vc| attractions[vc] * V as u32 + (V - 1 - vc) as u32);
-            let vc = V - 1 - ranked.fold(0, u32::max) as usize % V;
-            (channel.output_vc, channel.owns_output) = (vc as u8, true);
-            *needs = [NEVER; V];
-            needs[vc] = FOLLOWS;
-            levels[vc] -= OWNED;
+            channel.output_vc = (V as u32 - 1 - ranked.fold(0, u32::max) % V as u32) as u8;
         }
     }
 
     #[inline(always)]
     fn move_flits<const V: usize>(&mut self) {
+        let mut needs = std::mem::take(&mut self.fabric.needs);
         let (mut mover, mut unrouted) = (self.fabric.mover(), self.routers.unrouted.appender());
-        for &Contender { id, output, .. } in self.routers.contenders.take() {
-            let (input, flit) = (id / V as u32, mover.peek(id, 0));
-            mover.pop(input, id);
-            let channel = &mut mover.channels[id];
-            (channel.routed, channel.owns_output) = (!flit.last(), !flit.last());
-            unrouted.push_if(flit.last() & (channel.count > 0), id);
-            let next = output * V as u32 + u32::from(channel.output_vc) % V as u32;
-            mover.send(output, next, flit);
-            mover.levels[next] += OWNED * Level::from(flit.last());
-            mover.links[input].last_vc = (id % V as u32) as u8;
-            mover.links[output].last_port = mover.links[input].port;
+        for &output in self.routers.claimed_outputs.take() {
+            let id = std::mem::take(&mut mover.links[output].claim) as u32 - 1;
+            let (flit, channel) = (mover.peek(id, 0), &mut mover.channels[id]);
+            let (vc, is_head) = (usize::from(channel.output_vc) % V, channel.stage == Stage::Waiting);
+            mover.links[output].last_port = channel.port;
+            mover.links[id / V as u32].last_vc = (id % V as u32) as u8;
+            channel.stage = select_unpredictable(flit.last(), Stage::Unrouted, Stage::Moving);
+            unrouted.push_if(flit.last() & (channel.count > 1), id);
+            let needs = &mut by_link::<V>(&mut needs)[id];
+            *needs = [NEVER; V];
+            needs[vc] = FOLLOWS;
+            mover.pop(id);
+            // A head takes the channel, and a last flit frees it.
+            mover.send(output * V as u32 + vc as u32, flit, OWNED * (Level::from(flit.last()) - Level::from(is_head)));
         }
+        self.fabric.needs = needs;
     }
 }

@@ -87,7 +87,7 @@ impl Engine<'_> {
             }) {
                 return true;
             }
-            mover.pop(sink.link, id);
+            mover.pop(id);
             sink.occupied &= !(u32::from(mover.channels[id].count == 0) << vc);
             if flit.last() {
                 sink.in_packet = false;

@@ -1,9 +1,11 @@
 //! An endpoint's sending side: it writes the header, picks a VC, and drops what it must refuse.
 
+use std::hint::select_unpredictable;
+
 use nocsmith_net::spec::Switching;
 use nocsmith_net::{EndpointId, Network};
 
-use super::fabric::round_robin;
+use super::fabric::{NO_WINNER, round_robin};
 use super::packets::Travel;
 use super::{Engine, Flit, PacketId};
 
@@ -27,14 +29,15 @@ enum Phase {
 
 #[derive(Clone, Default)]
 struct Source {
-    link: u32,
-    /// The VC of the latest packet.
-    vc: u8,
+    /// The first channel of its link, and the channel of its latest packet.
+    first_channel: u32,
+    channel: u32,
+    last_vc: u8,
     phase: Phase,
     packet: PacketId,
-    /// Beats of the packet sent so far, and the most that it may have.
-    beats: u32,
-    most_beats: u32,
+    /// The beats that the packet may still have, and that a new one may.
+    beats_left: u64,
+    most_beats: u64,
     /// Cycles in which the packet could have gone on, and the endpoint offered nothing.
     stalls: u32,
     /// `tready` is low before this cycle: the source waits for an acknowledgement, or has just
@@ -56,12 +59,12 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn new(network: &Network) -> Self {
+    pub fn new(network: &Network, vc_bits: u32) -> Self {
         let topology = &network.topology;
         let states = topology.endpoint_ids().map(|id| Source {
-            link: topology.endpoint(id).injection.map_or(u32::MAX, |link| link.0),
-            vc: u8::MAX,
-            most_beats: network.guard(id).max_packet_flits.unwrap_or(0),
+            first_channel: topology.endpoint(id).injection.map_or(u32::MAX, |link| link.0 << vc_bits),
+            last_vc: NO_WINNER,
+            most_beats: network.guard(id).max_packet_flits.map_or(u64::MAX, u64::from),
             min_interval: network.guard(id).min_interval.unwrap_or(0),
             ..Source::default()
         });
@@ -87,26 +90,26 @@ impl Sources {
 
 impl Engine<'_> {
     /// The `tready` of `source` in this cycle, before any offer.
-    #[inline]
     pub fn is_ready(&self, source: EndpointId) -> bool {
         let state = &self.sources.states[source.index()];
-        let has_room = match state.phase {
-            Phase::Idle => !self.sources.sends_probes && self.may_begin(state),
-            Phase::Sending => self.levels(state)[usize::from(state.vc)] > 0,
-            Phase::Dropping => true,
-        };
-        has_room & (self.now >= state.ready_at)
+        match state.phase {
+            Phase::Idle => !self.sources.sends_probes && self.vcs_to_begin_on(state) != 0,
+            Phase::Sending => self.can_send(state),
+            Phase::Dropping => self.now >= state.ready_at,
+        }
     }
 
-    #[inline]
-    fn may_begin(&self, state: &Source) -> bool {
-        self.levels(state).iter().any(|&free| free > 0) && self.now >= state.begins_at
+    #[inline(always)]
+    fn can_send(&self, state: &Source) -> bool {
+        (self.fabric.levels[state.channel as usize] > 0) & (self.now >= state.ready_at)
     }
 
-    /// The free slots in each VC of the source's link.
+    /// The VCs with room, or none if no packet may begin now.
     #[inline]
-    fn levels(&self, state: &Source) -> &[i16] {
-        &self.fabric.levels[(state.link as usize) << self.fabric.vc_bits..][..1 << self.fabric.vc_bits]
+    fn vcs_to_begin_on(&self, state: &Source) -> u32 {
+        let levels = &self.fabric.levels[state.first_channel as usize..][..1 << self.fabric.vc_bits];
+        let with_room = levels.iter().rev().fold(0, |vcs, &free| vcs << 1 | u32::from(free > 0));
+        if self.now >= state.begins_at { with_room } else { 0 }
     }
 
     /// The `dropped` output of `source` in this cycle, before any offer.
@@ -115,63 +118,56 @@ impl Engine<'_> {
     }
 
     /// Offers one beat at `source`, at most once a cycle. `destination` may be any number.
-    #[inline]
+    #[inline(always)]
     pub fn offer(&mut self, source: EndpointId, destination: EndpointId, last: bool) -> Taken {
-        let ready = self.is_ready(source);
-        let state = &self.sources.states[source.index()];
-        let was_sending = state.phase == Phase::Sending;
-        if state.phase == Phase::Idle && self.may_begin(state) {
-            self.begin_packet(source, destination);
-        }
         let state = &mut self.sources.states[source.index()];
         assert!(std::mem::replace(&mut state.offered_at, self.now) < self.now, "two offers in one cycle");
-        if !ready {
+        if state.phase != Phase::Sending
+            && let Some(taken) = self.offer_outside_packet(source, destination, last)
+        {
+            return taken;
+        }
+        if !self.can_send(&self.sources.states[source.index()]) {
             return Taken::No;
         }
-        if state.phase == Phase::Dropping {
-            if last {
-                (state.phase, state.flag_at) = (Phase::Idle, self.now + 1);
-            }
-            return Taken::Dropped;
-        }
+        let state = &mut self.sources.states[source.index()];
         // `watch_sources` has counted this cycle as a stall in advance.
-        state.stalls = state.stalls.wrapping_sub(was_sending.into());
-        state.beats = state.beats.wrapping_add(1).max(1);
-        let truncated = !last & (state.beats == state.most_beats);
-        state.phase = match (truncated, last) {
-            (true, _) => Phase::Dropping,
-            (_, true) => Phase::Idle,
-            _ => Phase::Sending,
-        };
-        let packet = state.packet;
-        self.inject(source, Flit::new(packet, last | truncated, truncated));
-        Taken::Sent(packet)
+        state.stalls = state.stalls.wrapping_sub(1);
+        state.beats_left -= 1;
+        let truncated = !last & (state.beats_left == 0);
+        state.phase = select_unpredictable(last, Phase::Idle, if truncated { Phase::Dropping } else { Phase::Sending });
+        self.fabric.mover().send(state.channel, Flit::new(state.packet, last | truncated, truncated), 0);
+        Taken::Sent(state.packet)
     }
 
-    /// Closes the packet of each guarded source that has stalled for too long.
-    #[inline]
-    pub(super) fn watch_sources(&mut self) {
-        for index in 0..self.sources.watched.len() {
-            let (source, most_stalls) = self.sources.watched[index];
-            let ready = self.is_ready(source);
-            let state = &mut self.sources.states[source.index()];
-            if state.phase != Phase::Sending || !ready {
-                continue;
+    /// Begins a packet or drops a beat. `None` if the beat is the first of a packet to send.
+    #[inline(never)]
+    fn offer_outside_packet(&mut self, source: EndpointId, destination: EndpointId, last: bool) -> Option<Taken> {
+        let state = &self.sources.states[source.index()];
+        if state.phase == Phase::Idle {
+            let vcs = self.vcs_to_begin_on(state);
+            if vcs != 0 {
+                self.begin_packet(source, destination, vcs);
             }
-            if state.stalls < most_stalls {
-                state.stalls += 1;
-                continue;
+            if vcs == 0 || self.sources.sends_probes {
+                return Some(Taken::No);
             }
-            (state.phase, state.ready_at) = (Phase::Dropping, self.now + 1);
-            let packet = state.packet;
-            self.inject(source, Flit::filler(packet));
         }
+        let state = &mut self.sources.states[source.index()];
+        if state.phase == Phase::Sending {
+            return None;
+        }
+        if self.now < state.ready_at {
+            return Some(Taken::No);
+        }
+        if last {
+            (state.phase, state.flag_at) = (Phase::Idle, self.now + 1);
+        }
+        Some(Taken::Dropped)
     }
 
-    #[inline]
-    fn begin_packet(&mut self, source: EndpointId, destination: EndpointId) {
-        let levels = self.levels(&self.sources.states[source.index()]).iter().enumerate();
-        let with_room = levels.fold(0, |vcs, (vc, &free)| vcs | u32::from(free > 0) << vc);
+    #[inline(always)]
+    fn begin_packet(&mut self, source: EndpointId, destination: EndpointId, vcs: u32) {
         let state = &mut self.sources.states[source.index()];
         state.begins_at = self.now + u64::from(state.min_interval);
         let mut header = self.network.header(source, destination);
@@ -182,19 +178,34 @@ impl Engine<'_> {
             state.phase = Phase::Dropping;
             return;
         };
-        let packet = self.packets.admit(Travel { header, source: source.0, ..Travel::default() });
-        (state.phase, state.packet, state.beats, state.stalls) = (Phase::Sending, packet, 0, 0);
-        state.vc = round_robin(with_room, state.vc);
+        state.packet = self.packets.admit(Travel { header, source: source.0, ..Travel::default() });
+        state.last_vc = round_robin(vcs, state.last_vc);
+        state.channel = state.first_channel + u32::from(state.last_vc);
+        (state.phase, state.beats_left) = (Phase::Sending, state.most_beats);
+        // As if `watch_sources` had counted this cycle, unless the first beat has to wait.
+        state.stalls = u32::from(!self.sources.sends_probes);
         if self.sources.sends_probes {
             state.ready_at = u64::MAX;
-            self.inject(source, Flit::new(packet, false, false));
+            self.fabric.mover().send(state.channel, Flit::new(state.packet, false, false), 0);
         }
     }
 
-    #[inline(always)]
-    fn inject(&mut self, source: EndpointId, flit: Flit) {
-        let Source { link, vc, .. } = self.sources.states[source.index()];
-        let id = link << self.fabric.vc_bits | u32::from(vc);
-        self.fabric.mover().send(link, id, flit);
+    /// Closes the packet of each guarded source that has stalled for too long.
+    #[inline]
+    pub(super) fn watch_sources(&mut self) {
+        for index in 0..self.sources.watched.len() {
+            let (source, most_stalls) = self.sources.watched[index];
+            let state = &self.sources.states[source.index()];
+            if state.phase != Phase::Sending || !self.can_send(state) {
+                continue;
+            }
+            let state = &mut self.sources.states[source.index()];
+            if state.stalls < most_stalls {
+                state.stalls += 1;
+                continue;
+            }
+            (state.phase, state.ready_at) = (Phase::Dropping, self.now + 1);
+            self.fabric.mover().send(state.channel, Flit::filler(state.packet), 0);
+        }
     }
 }
