@@ -16,7 +16,8 @@ use harness::Bench;
 type Suite = fn(&mut Bench);
 
 const SUITES: &[(&str, Suite)] = &[
-    ("speed", speed::run), ("routing", routing::run),
+    ("speed", speed::run),
+    ("routing", routing::run),
     ("kus", kus::run),
     ("plan", plan::run),
     ("faults", faults::run),

@@ -8,8 +8,15 @@ use wait4::Wait4;
 use crate::harness::Bench;
 
 /// Side of the mesh, VCs, load, and the cycles of one of BookSim's four sample periods.
-const ROWS: [(u32, u32, f64, u32); 7] =
-    [(8, 2, 0.02, 5000), (8, 2, 0.1, 5000), (8, 2, 0.3, 5000), (8, 4, 0.3, 5000), (32, 2, 0.02, 500), (32, 2, 0.08, 500), (64, 4, 0.01, 250)];
+const ROWS: [(u32, u32, f64, u32); 7] = [
+    (8, 2, 0.02, 5000),
+    (8, 2, 0.1, 5000),
+    (8, 2, 0.3, 5000),
+    (8, 4, 0.3, 5000),
+    (32, 2, 0.02, 500),
+    (32, 2, 0.08, 500),
+    (64, 4, 0.01, 250),
+];
 const LEAST_RATIO: f64 = 50.0;
 const LEAST_MEAN_RATIO: f64 = 100.0;
 const MOST_MEGABYTES: f64 = 32.0;
@@ -17,12 +24,30 @@ const MOST_MEGABYTES: f64 = 32.0;
 /// What was not tuned for: name, topology, other settings, packet length and load.
 const UNTUNED: [(&str, &str, &str, u32, f64); 7] = [
     ("mesh, xy", "kind = 'mesh', size = [8, 8]", "routing.ordered = false\nrouter.vcs = 2", 4, 0.2),
-    ("escape", "kind = 'mesh', size = [8, 8]", "routing.algorithm = 'escape'\nrouter.vcs = 4", 4, 0.2),
+    (
+        "escape",
+        "kind = 'mesh', size = [8, 8]",
+        "routing.algorithm = 'escape'\nrouter.vcs = 4",
+        4,
+        0.2,
+    ),
     ("torus", "kind = 'torus', size = [8, 8]", "", 4, 0.15),
     ("irregular graph", "kind = 'graph', links = LINKS", "", 4, 0.1),
     ("KUS with two tiers", "kind = 'kus', m = 4, tiers = 2", "", 4, 0.01),
-    ("saturated mesh", "kind = 'mesh', size = [8, 8]", "routing.ordered = false\nrouter.vcs = 2", 4, 0.9),
-    ("long packets", "kind = 'mesh', size = [8, 8]", "routing.ordered = false\nrouter.vcs = 2", 100, 0.2),
+    (
+        "saturated mesh",
+        "kind = 'mesh', size = [8, 8]",
+        "routing.ordered = false\nrouter.vcs = 2",
+        4,
+        0.9,
+    ),
+    (
+        "long packets",
+        "kind = 'mesh', size = [8, 8]",
+        "routing.ordered = false\nrouter.vcs = 2",
+        100,
+        0.2,
+    ),
 ];
 const MOST_UNTUNED_RATIO: f64 = 2.0;
 
@@ -37,9 +62,18 @@ fn median(runs: usize, command: &mut Command) -> Process {
     let mut run = || {
         let mut child = command.stdout(Stdio::piped()).spawn().expect("the program runs");
         let mut stdout = String::new();
-        child.stdout.take().expect("it is piped").read_to_string(&mut stdout).expect("it prints text");
+        child
+            .stdout
+            .take()
+            .expect("it is piped")
+            .read_to_string(&mut stdout)
+            .expect("it prints text");
         let usage = child.wait4().expect("it ends").rusage;
-        Process { cpu_seconds: (usage.utime + usage.stime).as_secs_f64(), megabytes: usage.maxrss as f64 / 1e6, stdout }
+        Process {
+            cpu_seconds: (usage.utime + usage.stime).as_secs_f64(),
+            megabytes: usage.maxrss as f64 / 1e6,
+            stdout,
+        }
     };
     let mut all: Vec<Process> = (0..runs).map(|_| run()).collect();
     all.sort_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds));
@@ -48,13 +82,22 @@ fn median(runs: usize, command: &mut Command) -> Process {
 
 fn simulate(bench: &Bench, file: &str) -> (Process, serde_json::Value) {
     bench.write("speed.toml", file);
-    let run = median(9, Command::new(env!("CARGO_BIN_EXE_nocsmith")).args(["sim", "--json"]).arg(bench.path("speed.toml")));
+    let run = median(
+        9,
+        Command::new(env!("CARGO_BIN_EXE_nocsmith"))
+            .args(["sim", "--json"])
+            .arg(bench.path("speed.toml")),
+    );
     let report = serde_json::from_str(&run.stdout).expect("sim prints JSON");
     (run, report)
 }
 
-fn booksim_cycles_per_second(bench: &Bench, (side, vcs, load, period): (u32, u32, f64, u32)) -> Option<f64> {
-    let booksim = std::path::absolute(std::env::var_os("BOOKSIM").filter(|path| !path.is_empty())?).ok()?;
+fn booksim_cycles_per_second(
+    bench: &Bench,
+    (side, vcs, load, period): (u32, u32, f64, u32),
+) -> Option<f64> {
+    let booksim =
+        std::path::absolute(std::env::var_os("BOOKSIM").filter(|path| !path.is_empty())?).ok()?;
     let settings = format!(
         "topology=mesh k={side} n=2 routing_function=dor num_vcs={vcs} vc_buf_size=4 \
          vc_allocator=separable_input_first sw_allocator=separable_input_first traffic=uniform \
@@ -83,34 +126,55 @@ pub fn run(bench: &mut Bench) {
         let figure = format!("{:.1} M router-cycles/s", millions(ours));
         match booksim_cycles_per_second(bench, row) {
             Some(theirs) => {
-                let figure = format!("{figure}, BookSim {:.2}: {:.0} times (at least {LEAST_RATIO})", millions(theirs), ours / theirs);
+                let figure = format!(
+                    "{figure}, BookSim {:.2}: {:.0} times (at least {LEAST_RATIO})",
+                    millions(theirs),
+                    ours / theirs
+                );
                 bench.score(&what, &figure, ours / theirs >= LEAST_RATIO);
                 ratios.push(ours / theirs);
             }
             None => println!("       {what}: {figure}; set BOOKSIM to compare"),
         }
         if row == ROWS[ROWS.len() - 1] {
-            bench.score("its peak memory", &format!("{:.1} MB (under {MOST_MEGABYTES})", run.megabytes), run.megabytes < MOST_MEGABYTES);
+            bench.score(
+                "its peak memory",
+                &format!("{:.1} MB (under {MOST_MEGABYTES})", run.megabytes),
+                run.megabytes < MOST_MEGABYTES,
+            );
         }
     }
     if !ratios.is_empty() {
         let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        bench.score("geometric mean", &format!("{mean:.0} times BookSim (at least {LEAST_MEAN_RATIO})"), mean >= LEAST_MEAN_RATIO);
+        bench.score(
+            "geometric mean",
+            &format!("{mean:.0} times BookSim (at least {LEAST_MEAN_RATIO})"),
+            mean >= LEAST_MEAN_RATIO,
+        );
     }
     untuned(bench);
 }
 
 /// A flit-hop is one flit's passage through one node.
 fn untuned(bench: &mut Bench) {
-    let links: Vec<[u32; 2]> = (0..64).flat_map(|at| [[at, (at + 1) % 64], [at, (at * 27 + 11) % 64]]).filter(|[a, b]| a != b).collect();
+    let links: Vec<[u32; 2]> = (0..64)
+        .flat_map(|at| [[at, (at + 1) % 64], [at, (at * 27 + 11) % 64]])
+        .filter(|[a, b]| a != b)
+        .collect();
     let mut mesh = None;
     for (what, topology, settings, flits, load) in UNTUNED {
         let topology = topology.replace("LINKS", &format!("{links:?}"));
-        let file = format!("topology = {{ {topology} }}\n{settings}\ntraffic = {{ load = {load}, packet_flits = {flits} }}\nrun.cycles = 100000");
+        let file = format!(
+            "topology = {{ {topology} }}\n{settings}\ntraffic = {{ load = {load}, packet_flits = {flits} }}\nrun.cycles = 100000"
+        );
         let (run, report) = simulate(bench, &file);
-        let number = |report: &serde_json::Value, key: &str| report[key].as_f64().expect("a number");
+        let number =
+            |report: &serde_json::Value, key: &str| report[key].as_f64().expect("a number");
         let endpoints = number(&bench.nocsmith("check speed.toml").json(), "endpoints");
-        let flit_hops = number(&report, "accepted_load") * endpoints * number(&report, "cycles") * (number(&report, "mean_hops") + 1.0);
+        let flit_hops = number(&report, "accepted_load")
+            * endpoints
+            * number(&report, "cycles")
+            * (number(&report, "mean_hops") + 1.0);
         let nanoseconds = 1e9 * run.cpu_seconds / flit_hops;
         let ratio = nanoseconds / *mesh.get_or_insert(nanoseconds);
         bench.score(what, &format!("{nanoseconds:.1} ns a flit-hop, {ratio:.2} times the mesh (at most {MOST_UNTUNED_RATIO})"), ratio <= MOST_UNTUNED_RATIO);

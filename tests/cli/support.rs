@@ -44,6 +44,7 @@ impl Project {
     pub fn tool(&self, program: &str, arguments: &str) -> Run {
         let output = Command::new(program)
             .args(shlex::split(arguments).unwrap())
+            .env("NOCSMITH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
             .current_dir(self.0.path())
             .output()
             .unwrap_or_else(|error| {

@@ -1,5 +1,6 @@
 //! The circuit against the engine, on the built-in netlist simulator.
 
+mod guarantees;
 mod random_file;
 
 use nocsmith_flow::verify::{Plan, Verification, builtin, verify};
@@ -24,7 +25,7 @@ fn lockstep(network: &Network, cycles: u64, seed: u64) -> Option<Verification> {
 fn random_networks() {
     let setting =
         |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let (wanted, first) = (setting("NETWORKS", 400), setting("FIRST", 0));
+    let (wanted, first) = (setting("NETWORKS", 600), setting("FIRST", 0));
     let (mut checked, mut flits, mut dropped) = (0, 0, 0);
     let mut algorithms = std::collections::BTreeSet::new();
     for seed in first.. {
@@ -44,5 +45,5 @@ fn random_networks() {
     assert!(flits > 200 * wanted && dropped > wanted);
     let missing: Vec<_> =
         random_file::algorithms().filter(|name| !algorithms.contains(*name)).collect();
-    assert!(missing.is_empty() || wanted < 400, "never drawn: {missing:?}");
+    assert!(missing.is_empty() || wanted < 600, "never drawn: {missing:?}");
 }

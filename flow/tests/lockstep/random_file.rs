@@ -6,22 +6,37 @@ use rand::seq::IndexedRandom;
 
 const FLAT_MESH: &[&str] = &[
     "xy",
+    "xy",
+    "xy",
+    "escape",
+    "escape",
+    "escape",
     "west-first",
     "north-last",
     "negative-first",
     "positive-first",
     "odd-even",
     "turn-model",
-    "escape",
+    "minimal",
+    "xy-yx",
+    "double-y",
+    "origin-based",
+    "interval",
 ];
-const ANY_MESH: &[&str] = &["xy", "negative-first", "escape"];
-const TORUS: &[&str] = &["xy"];
-const HYPERCUBE: &[&str] = &["xy"];
-const ANY_GRAPH: &[&str] = &["shortest", "up-down"];
+const ANY_MESH: &[&str] =
+    &["xy", "negative-first", "escape", "planar-adaptive", "dimension-reversal", "negative-hop"];
+const TORUS: &[&str] = &["xy", "escape", "hop-count", "interval", "shortest"];
+const ONE_WAY_RING: &[&str] = &["xy", "high-low"];
+const HYPERCUBE: &[&str] = &["e-cube", "extended-e-cube", "p-cube", "escape"];
+const ANY_GRAPH: &[&str] =
+    &["shortest", "up-down", "interval", "escape", "hop-count", "negative-hop"];
 const STAGED: &[&str] = &["self-routing"];
 
 pub fn algorithms() -> impl Iterator<Item = &'static str> {
-    [FLAT_MESH, ANY_MESH, TORUS, HYPERCUBE, ANY_GRAPH, STAGED].into_iter().flatten().copied()
+    [FLAT_MESH, ANY_MESH, TORUS, ONE_WAY_RING, HYPERCUBE, ANY_GRAPH, STAGED]
+        .into_iter()
+        .flatten()
+        .copied()
 }
 
 struct Dice(Random);
@@ -44,54 +59,76 @@ impl Dice {
 pub fn network(seed: u64) -> String {
     let dice = &mut Dice(random(seed, 0));
     let (topology, algorithms) = topology(dice);
-    format!(
-        "[topology]\n{topology}\n[routing]\n{}[router]\n{}",
-        routing(dice, algorithms),
-        router(dice)
-    )
+    let (routing, router, endpoints) = (routing(dice, algorithms), router(dice), endpoints(dice));
+    format!("[topology]\n{topology}\n[routing]\n{routing}[router]\n{router}{endpoints}")
 }
 
 fn topology(dice: &mut Dice) -> (String, &'static [&'static str]) {
     let shared = dice.maybe(15, |dice| format!("endpoints_per_router = {}", dice.upto(2, 3)));
-    match dice.upto(0, 15) {
-        0..=4 => (
-            format!("kind = 'mesh'\nsize = [{}, {}]\n{shared}", dice.upto(1, 4), dice.upto(1, 3)),
+    let flag = dice.of(&[true, false]);
+    let (kind, keys, algorithms) = match dice.upto(0, 27) {
+        0..=8 => (
+            "mesh",
+            format!("size = [{}, {}]\n{shared}", dice.upto(1, 4), dice.upto(1, 3)),
             FLAT_MESH,
         ),
-        5 => (
-            format!("kind = 'mesh'\nsize = [2, {}, {}]", dice.upto(1, 3), dice.upto(1, 2)),
-            ANY_MESH,
+        9 | 10 => {
+            ("mesh", format!("size = [2, {}, {}]", dice.upto(1, 3), dice.upto(1, 2)), ANY_MESH)
+        }
+        11 => ("torus", format!("size = [{}, {}]", dice.upto(2, 5), dice.upto(1, 3)), TORUS),
+        12 | 13 => (
+            "ring",
+            format!("nodes = {}\none_way = {flag}\n{shared}", dice.upto(2, 8)),
+            if flag { ONE_WAY_RING } else { TORUS },
         ),
-        6 => (format!("kind = 'torus'\nsize = [{}, {}]", dice.upto(2, 5), dice.upto(1, 3)), TORUS),
-        7 => (
-            format!(
-                "kind = 'ring'\nnodes = {}\none_way = {}\n{shared}",
-                dice.upto(2, 8),
-                dice.of(&[true, false])
-            ),
-            TORUS,
-        ),
-        8 => (format!("kind = 'hypercube'\ndimensions = {}", dice.upto(1, 3)), HYPERCUBE),
-        9 => (
-            format!(
-                "kind = '{}'\nnodes = {}\n{shared}",
-                dice.of(&["star", "complete"]),
-                dice.upto(2, 6)
-            ),
+        14 | 15 => ("hypercube", format!("dimensions = {}", dice.upto(1, 3)), HYPERCUBE),
+        16 => (
+            dice.of(&["star", "complete"]),
+            format!("nodes = {}\n{shared}", dice.upto(2, 6)),
             ANY_GRAPH,
         ),
-        10 => (
-            format!(
-                "kind = 'tree'\nlevels = {}\nleaves_only = {}",
-                dice.upto(2, 3),
-                dice.of(&[true, false])
-            ),
-            ANY_GRAPH,
-        ),
-        11 | 12 => (graph(dice) + &shared, ANY_GRAPH),
-        13 => (format!("kind = 'crossbar'\nports = {}", dice.upto(1, 9)), STAGED),
-        _ => (format!("kind = 'kus'\nm = {}", dice.upto(2, 3)), STAGED),
-    }
+        17 => ("tree", format!("levels = {}\nleaves_only = {flag}", dice.upto(2, 3)), ANY_GRAPH),
+        18..=20 => ("graph", graph(dice) + &shared, ANY_GRAPH),
+        21 => {
+            let (kind, keys) = dice.of(&[
+                ("concentrated-mesh", "size = [2, 2]\nconcentration = [2, 1]"),
+                ("flattened-butterfly", "size = [3, 2]\nconcentration = [1, 2]"),
+                ("fat-tree", "arity = 2\nlevels = 3"),
+                ("butterfly", "arity = 2\nstages = 3"),
+                ("dragonfly", "group_size = 2\nglobal_links = 1"),
+            ]);
+            (kind, keys.to_owned(), &["shortest"][..])
+        }
+        22 => ("crossbar", format!("ports = {}", dice.upto(1, 9)), STAGED),
+        _ => ("kus", kus(dice), STAGED),
+    };
+    (format!("kind = '{kind}'\n{keys}"), algorithms)
+}
+
+fn kus(dice: &mut Dice) -> String {
+    let form =
+        dice.of(&["reduced", "reduced", "fault-tolerant", "fault-tolerant", "digraph", "design"]);
+    let m = if form == "design" { 3 } else { dice.upto(2, 3) };
+    format!("form = '{form}'\nm = {m}\n")
+        + &dice.maybe(25, |dice| format!("actives = {}", dice.upto(1, m)))
+        + &dice.maybe(30, |dice| dice.of(&["tiers = 1", "expand = 1", "passives = 3"]).to_owned())
+}
+
+/// Guards, and endpoints that work in one direction only.
+fn endpoints(dice: &mut Dice) -> String {
+    let entry = |name: &str| {
+        dice.maybe(20, |dice| {
+            format!("[[endpoint]]\nname = '{name}'\n")
+                + &dice.maybe(30, |dice| {
+                    format!("direction = '{}'", dice.of(&["send-only", "receive-only"]))
+                })
+                + &dice
+                    .maybe(60, |dice| format!("guard.stall_cycles = {}", dice.of(&[1, 2, 5, 16])))
+                + &dice.maybe(40, |dice| format!("guard.max_packet_flits = {}", dice.upto(1, 5)))
+                + &dice.maybe(40, |dice| format!("guard.min_interval = {}", dice.of(&[1, 2, 7, 8])))
+        })
+    };
+    ["cpu", "sensor[2]"].map(entry).concat()
 }
 
 /// A random tree with a few more links, some with stages, and some one-way.
@@ -107,11 +144,7 @@ fn graph(dice: &mut Dice) -> String {
     let tree: Vec<String> = (1..routers).map(|to| link(to, dice)).collect();
     let mut more =
         || (0..dice.upto(0, 2)).map(|_| link(dice.upto(1, routers - 1), dice)).collect::<Vec<_>>();
-    format!(
-        "kind = 'graph'\nlinks = [{}]\narcs = [{}]\n",
-        [tree, more()].concat().join(", "),
-        more().join(", ")
-    )
+    format!("links = [{}]\narcs = [{}]\n", [tree, more()].concat().join(", "), more().join(", "))
 }
 
 fn routing(dice: &mut Dice, algorithms: &[&str]) -> String {

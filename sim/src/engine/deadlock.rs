@@ -39,7 +39,8 @@ impl Engine<'_> {
         let never_has_more_than = |next: u32, slots: i16| {
             let depth = self.network.transport(LinkId(next >> vc_bits)).depth as i16;
             let buffer = &fabric.channels[next as usize];
-            depth - (buffer.written as u32).wrapping_sub(buffer.read) as i16 <= slots && stuck.contains(&next)
+            depth - (buffer.written as u32).wrapping_sub(buffer.read) as i16 <= slots
+                && stuck.contains(&next)
         };
         if fabric.channels[id as usize].stage == Stage::Moving {
             return never_has_more_than(self.owned_by(id), 0);

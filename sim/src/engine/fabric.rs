@@ -123,7 +123,11 @@ impl Fabric {
         }
         Self {
             vc_bits,
-            links: vec![Link { claim: 0, last_vc: NO_WINNER, last_port: NO_WINNER }; topology.links.len()].into(),
+            links: vec![
+                Link { claim: 0, last_vc: NO_WINNER, last_port: NO_WINNER };
+                topology.links.len()
+            ]
+            .into(),
             channels: channels.into(),
             levels: levels.into(),
             head_needs: head_needs.into(),

@@ -93,7 +93,8 @@ pub(super) struct Wheel {
 
 impl Wheel {
     pub fn new(longest_delay: u32, links: usize) -> Self {
-        let (buckets, capacity) = ((longest_delay + 1).next_power_of_two() * BUCKETS_A_CYCLE, links as u32);
+        let (buckets, capacity) =
+            ((longest_delay + 1).next_power_of_two() * BUCKETS_A_CYCLE, links as u32);
         let ends = (0..buckets).map(|bucket| bucket * capacity).collect();
         Self { items: vec![0; buckets as usize * links].into(), ends, capacity, now: 0 }
     }

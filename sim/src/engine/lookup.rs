@@ -66,7 +66,8 @@ impl<'a> Lookup<'a> {
     pub fn new(network: &'a Network, vc_bits: u32) -> Self {
         let Network { topology, routes, .. } = network;
         let (mut probes, mut effects) = (Vec::new(), Vec::new());
-        let views: Vec<_> = routes.views.iter().map(|view| tabulate(view, &mut probes, &mut effects)).collect();
+        let views: Vec<_> =
+            routes.views.iter().map(|view| tabulate(view, &mut probes, &mut effects)).collect();
         let (mut outputs, mut first_outputs) = (Vec::new(), Vec::new());
         for node in &topology.nodes {
             first_outputs.push(outputs.len() as u32);
@@ -82,20 +83,30 @@ impl<'a> Lookup<'a> {
                 stages: network.transport(link).stages,
             }
         };
-        let first_vcs = |decision: &Decision| decision.candidates.first().map_or(0, |first| first.vcs);
+        let first_vcs =
+            |decision: &Decision| decision.candidates.first().map_or(0, |first| first.vcs);
         let choice = |decision: &'a Decision| Choice {
             decision,
             rewrite: decision.rewrite,
             port: decision.candidates.first().map_or(0, |first| first.port),
             has_others: decision.candidates.len() > 1,
         };
-        let preference = |link| Some(network.preference(link)).filter(|table| !table.iter().copied().eq(0..table.len() as u32));
-        let tables = topology.link_ids().flat_map(|link| (0..1 << vc_bits).map(move |vc| table(routes, link, vc)));
+        let preference = |link| {
+            Some(network.preference(link))
+                .filter(|table| !table.iter().copied().eq(0..table.len() as u32))
+        };
+        let tables = topology
+            .link_ids()
+            .flat_map(|link| (0..1 << vc_bits).map(move |vc| table(routes, link, vc)));
         Self {
             network,
             inputs: topology.link_ids().map(input).collect(),
             choices: routes.decisions.iter().map(choice).collect(),
-            exclusions: routes.decisions.iter().flat_map(|decision| exclusions(first_vcs(decision), 1 << vc_bits)).collect(),
+            exclusions: routes
+                .decisions
+                .iter()
+                .flat_map(|decision| exclusions(first_vcs(decision), 1 << vc_bits))
+                .collect(),
             preferences: topology.link_ids().map(preference).collect(),
             tables: tables.collect(),
             outputs,
@@ -107,16 +118,19 @@ impl<'a> Lookup<'a> {
     /// The index in `choices` for `header` in the channel `id` of `link`.
     #[inline(always)]
     pub fn choice(&self, link: u32, id: u32, header: u32) -> usize {
-        let (Input { here, view, .. }, routes) = (&self.inputs[link as usize], &self.network.routes);
+        let (Input { here, view, .. }, routes) =
+            (&self.inputs[link as usize], &self.network.routes);
         let entry = match view {
             None => routes.views[routes.view_id(LinkId(link))].index(header, *here),
-            Some(Tabulated { probes, base }) => {
-                self.probes[probes.start as usize..probes.end as usize].iter().fold(*base, |entry, probe| {
-                    let place = probe.zero + (header >> probe.offset & probe.mask) - (here >> probe.offset & probe.own_mask);
+            Some(Tabulated { probes, base }) => self.probes
+                [probes.start as usize..probes.end as usize]
+                .iter()
+                .fold(*base, |entry, probe| {
+                    let place = probe.zero + (header >> probe.offset & probe.mask)
+                        - (here >> probe.offset & probe.own_mask);
                     let effect = self.effects[place as usize];
                     (entry & effect.keep).wrapping_add(effect.add)
-                })
-            }
+                }),
         };
         self.tables[id as usize][entry as usize] as usize
     }
@@ -142,18 +156,32 @@ pub(super) fn exclusions(vcs: u32, count: usize) -> impl Iterator<Item = Level> 
 /// probed last of those, so that it overrides the others.
 fn tabulate(view: &View, probes: &mut Vec<Probe>, effects: &mut Vec<Effect>) -> Option<Tabulated> {
     let start = probes.len() as u32;
-    let terms = || view.first.iter().rev().map(|term| (term, true)).chain(view.all.iter().map(|term| (term, false)));
+    let terms = || {
+        view.first
+            .iter()
+            .rev()
+            .map(|term| (term, true))
+            .chain(view.all.iter().map(|term| (term, false)))
+    };
     let terms = || terms().filter(|(term, _)| term.field.width() > 0);
-    if effects.len() + terms().map(|(term, _)| 2usize << term.field.width()).sum::<usize>() > MOST_EFFECTS {
+    if effects.len() + terms().map(|(term, _)| 2usize << term.field.width()).sum::<usize>()
+        > MOST_EFFECTS
+    {
         return None;
     }
     let base = view.index(0, 0);
     for (&Term { field, relative, .. }, overrides) in terms() {
         let mask = field.mask() >> field.offset;
         let own_mask = if relative { mask } else { 0 };
-        probes.push(Probe { offset: field.offset, mask, own_mask, zero: effects.len() as u32 + own_mask });
+        probes.push(Probe {
+            offset: field.offset,
+            mask,
+            own_mask,
+            zero: effects.len() as u32 + own_mask,
+        });
         for difference in -(own_mask as i32)..=mask as i32 {
-            let (header, here) = (field.put(difference.max(0) as u32), field.put((-difference).max(0) as u32));
+            let (header, here) =
+                (field.put(difference.max(0) as u32), field.put((-difference).max(0) as u32));
             let keep = if overrides && difference != 0 { 0 } else { u32::MAX };
             effects.push(Effect { keep, add: view.index(header, here).wrapping_sub(base & keep) });
         }

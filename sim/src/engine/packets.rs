@@ -95,4 +95,3 @@ impl IndexMut<PacketId> for Packets {
         &mut self.travels[id as usize]
     }
 }
-

@@ -34,7 +34,8 @@ pub(super) struct Routers {
 
 impl Routers {
     pub fn new(channels: usize) -> Self {
-        let [occupied, unrouted, choosing, movable, heads, claimed_outputs] = [channels; 6].map(List::new);
+        let [occupied, unrouted, choosing, movable, heads, claimed_outputs] =
+            [channels; 6].map(List::new);
         let (can_move, choice_of) = (vec![false; channels].into(), vec![0; channels].into());
         Self { occupied, unrouted, choosing, movable, heads, claimed_outputs, can_move, choice_of }
     }
@@ -48,8 +49,14 @@ fn by_link<const V: usize>(values: &mut [Level]) -> Table<'_, [Level; V]> {
 
 /// How attractive each VC is to a head with `needs`, plus one; 0 if it may not take it.
 #[inline(always)]
-fn attractions<const V: usize>(levels: &[Level; V], needs: &[Level; V], preference: Option<&[u32]>) -> [u32; V] {
-    let if_free = |vc: usize, attraction: u32| select_unpredictable(levels[vc] > needs[vc], attraction.wrapping_add(1), 0);
+fn attractions<const V: usize>(
+    levels: &[Level; V],
+    needs: &[Level; V],
+    preference: Option<&[u32]>,
+) -> [u32; V] {
+    let if_free = |vc: usize, attraction: u32| {
+        select_unpredictable(levels[vc] > needs[vc], attraction.wrapping_add(1), 0)
+    };
     match preference {
         None => std::array::from_fn(|vc| if_free(vc, levels[vc] as u32)),
         Some(table) => std::array::from_fn(|vc| if_free(vc, table[levels[vc].max(0) as usize])),
@@ -89,7 +96,8 @@ impl Engine<'_> {
     #[inline(always)]
     fn receive_flits(&mut self) {
         let mut channels = Table(&mut self.fabric.channels);
-        let (mut occupied, mut unrouted) = (self.routers.occupied.appender(), self.routers.unrouted.appender());
+        let (mut occupied, mut unrouted) =
+            (self.routers.occupied.appender(), self.routers.unrouted.appender());
         for &id in self.fabric.wheel.take(Event::RouterFlit) {
             let channel = &mut channels[id];
             unrouted.push_if(channel.count | channel.stage as u16 == 0, id);
@@ -102,12 +110,20 @@ impl Engine<'_> {
     /// Looks up the route of each head that has just come to the front of its buffer.
     #[inline(always)]
     fn route_heads<const V: usize>(&mut self) {
-        let Self { fabric, lookup, packets, routers: Routers { unrouted, choosing, choice_of, .. }, .. } = self;
+        let Self {
+            fabric,
+            lookup,
+            packets,
+            routers: Routers { unrouted, choosing, choice_of, .. },
+            ..
+        } = self;
         let stores_first = self.network.router.switching == Switching::StoreAndForward;
         let (mut choosing, mut choice_of) = (choosing.appender(), Table(choice_of));
         unrouted.retain(|&mut id| {
             let (link, mover) = (id / V as u32, fabric.mover());
-            if stores_first && !(0..mover.channels[id].count).any(|depth| mover.peek(id, depth).last()) {
+            if stores_first
+                && !(0..mover.channels[id].count).any(|depth| mover.peek(id, depth).last())
+            {
                 by_link::<V>(&mut fabric.needs)[id] = [NEVER; V];
                 return true;
             }
@@ -118,12 +134,14 @@ impl Engine<'_> {
             packet.nodes += 1;
             packet.stages += lookup.inputs[link as usize].stages;
 
-            let (output, channel) = (lookup.output(link, choice.port), &mut Table(&mut fabric.channels)[id]);
+            let (output, channel) =
+                (lookup.output(link, choice.port), &mut Table(&mut fabric.channels)[id]);
             choosing.push_if(choice.has_others & !channel.choosing, id);
             (channel.output, channel.stage, choice_of[id]) = (output, Stage::Waiting, index as u32);
             channel.choosing |= choice.has_others;
             let excluded = by_link::<V>(&mut lookup.exclusions)[index as u32];
-            by_link::<V>(&mut fabric.needs)[id] = stricter(&by_link::<V>(&mut fabric.head_needs)[output], &excluded);
+            by_link::<V>(&mut fabric.needs)[id] =
+                stricter(&by_link::<V>(&mut fabric.head_needs)[output], &excluded);
             false
         });
     }
@@ -131,8 +149,14 @@ impl Engine<'_> {
     /// Points each waiting head that has several candidates at the best one that is free now.
     #[inline(always)]
     fn choose_ports<const V: usize>(&mut self) {
-        let Self { fabric: Fabric { channels, levels, head_needs, needs, .. }, lookup, routers, .. } = self;
-        let (levels, head_needs, mut needs) = (by_link::<V>(levels), by_link::<V>(head_needs), by_link::<V>(needs));
+        let Self {
+            fabric: Fabric { channels, levels, head_needs, needs, .. },
+            lookup,
+            routers,
+            ..
+        } = self;
+        let (levels, head_needs, mut needs) =
+            (by_link::<V>(levels), by_link::<V>(head_needs), by_link::<V>(needs));
         let (mut channels, choice_of) = (Table(channels), Table(&mut routers.choice_of));
         routers.choosing.retain(|&mut id| {
             let channel = &mut channels[id];
@@ -145,11 +169,20 @@ impl Engine<'_> {
             for candidate in &lookup.choices[choice_of[id] as usize].decision.candidates {
                 let output = lookup.output(id / V as u32, candidate.port);
                 let mut excluded = exclusions(candidate.vcs, V);
-                let wanted = stricter(&head_needs[output], &std::array::from_fn(|_| excluded.next().unwrap_or(NEVER)));
-                let attractions = attractions(&levels[output], &wanted, lookup.preferences[output as usize]);
-                let sum: u32 = attractions.iter().map(|attraction| attraction.saturating_sub(1)).sum();
+                let wanted = stricter(
+                    &head_needs[output],
+                    &std::array::from_fn(|_| excluded.next().unwrap_or(NEVER)),
+                );
+                let attractions =
+                    attractions(&levels[output], &wanted, lookup.preferences[output as usize]);
+                let sum: u32 =
+                    attractions.iter().map(|attraction| attraction.saturating_sub(1)).sum();
                 let merit = u32::from(u8::MAX - candidate.rank) << 24 | (sum + 1);
-                best = select_unpredictable((attractions != [0; V]) & (merit > best.0), (merit, output, wanted), best);
+                best = select_unpredictable(
+                    (attractions != [0; V]) & (merit > best.0),
+                    (merit, output, wanted),
+                    best,
+                );
             }
             (_, channel.output, needs[id]) = best;
             true
@@ -159,7 +192,8 @@ impl Engine<'_> {
     #[inline(always)]
     fn find_movable<const V: usize>(&mut self) {
         let Fabric { channels, levels, needs, .. } = &mut self.fabric;
-        let (mut channels, levels, needs) = (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
+        let (mut channels, levels, needs) =
+            (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
         let Routers { occupied, movable, can_move, .. } = &mut self.routers;
         let (mut movable, mut can_move) = (movable.appender(), Table(can_move));
         occupied.retain(|&mut id| {
@@ -175,7 +209,8 @@ impl Engine<'_> {
     /// Each channel that wins its input claims its output, which keeps the strongest claim.
     #[inline(always)]
     fn arbitrate<const V: usize>(&mut self) {
-        let (channels, mut links) = (Table(&mut self.fabric.channels), Table(&mut self.fabric.links));
+        let (channels, mut links) =
+            (Table(&mut self.fabric.channels), Table(&mut self.fabric.links));
         let Routers { movable, heads, claimed_outputs, can_move, .. } = &mut self.routers;
         let (mut heads, mut claimed_outputs) = (heads.appender(), claimed_outputs.appender());
         let can_move = Table(can_move.as_chunks_mut::<V>().0);
@@ -186,11 +221,14 @@ impl Engine<'_> {
             let beaten = match V {
                 1 => false,
                 2 => rivals[0] & rivals[V - 1] & (own & 1 == 0),
-                _ => (0..V).fold(false, |beaten, vc| beaten | rivals[vc] & (priority(last_vc, vc as u8) > own)),
+                _ => (0..V).fold(false, |beaten, vc| {
+                    beaten | rivals[vc] & (priority(last_vc, vc as u8) > own)
+                }),
             };
             let output = &mut links[channel.output];
             // The channel's number rides along, counted from 1 so that no claim is 0.
-            let claim = u64::from(priority(output.last_port, channel.port)) << 32 | u64::from(id + 1);
+            let claim =
+                u64::from(priority(output.last_port, channel.port)) << 32 | u64::from(id + 1);
             let (claim, earlier) = (select_unpredictable(beaten, 0, claim), output.claim);
             output.claim = earlier.max(claim);
             claimed_outputs.push_if(!beaten & (earlier == 0), channel.output);
@@ -204,11 +242,13 @@ impl Engine<'_> {
     #[inline(always)]
     fn choose_channels<const V: usize>(&mut self) {
         let Fabric { channels, levels, needs, .. } = &mut self.fabric;
-        let (mut channels, levels, needs) = (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
+        let (mut channels, levels, needs) =
+            (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
         let preferences = Table(&mut self.lookup.preferences);
         for &id in self.routers.heads.take() {
             let channel = &mut channels[id];
-            let attractions = attractions(&levels[channel.output], &needs[id], preferences[channel.output]);
+            let attractions =
+                attractions(&levels[channel.output], &needs[id], preferences[channel.output]);
             let ranked = (0..V).map(|vc| attractions[vc] * V as u32 + (V - 1 - vc) as u32);
             channel.output_vc = (V as u32 - 1 - ranked.fold(0, u32::max) % V as u32) as u8;
         }
@@ -221,7 +261,8 @@ impl Engine<'_> {
         for &output in self.routers.claimed_outputs.take() {
             let id = std::mem::take(&mut mover.links[output].claim) as u32 - 1;
             let (flit, channel) = (mover.peek(id, 0), &mut mover.channels[id]);
-            let (vc, is_head) = (usize::from(channel.output_vc) % V, channel.stage == Stage::Waiting);
+            let (vc, is_head) =
+                (usize::from(channel.output_vc) % V, channel.stage == Stage::Waiting);
             mover.links[output].last_port = channel.port;
             mover.links[id / V as u32].last_vc = (id % V as u32) as u8;
             channel.stage = select_unpredictable(flit.last(), Stage::Unrouted, Stage::Moving);
@@ -231,7 +272,11 @@ impl Engine<'_> {
             needs[vc] = FOLLOWS;
             mover.pop(id);
             // A head takes the channel, and a last flit frees it.
-            mover.send(output * V as u32 + vc as u32, flit, OWNED * (Level::from(flit.last()) - Level::from(is_head)));
+            mover.send(
+                output * V as u32 + vc as u32,
+                flit,
+                OWNED * (Level::from(flit.last()) - Level::from(is_head)),
+            );
         }
         self.fabric.needs = needs;
     }

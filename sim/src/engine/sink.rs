@@ -38,7 +38,12 @@ impl Sinks {
         });
         Self {
             states: states.collect(),
-            endpoint_of: network.topology.links.iter().map(|link| link.to.endpoint().map_or(0, |id| id.0)).collect(),
+            endpoint_of: network
+                .topology
+                .links
+                .iter()
+                .map(|link| link.to.endpoint().map_or(0, |id| id.0))
+                .collect(),
             occupied: List::new(endpoints.len()),
             guards: SinkGuards::new(network),
         }
@@ -66,7 +71,11 @@ impl Engine<'_> {
             let sink = &mut states[endpoint as usize];
             let is_probe = probes && !sink.in_packet;
             let last_vc = &mut mover.links[sink.link].last_vc;
-            let vc = select_unpredictable(sink.in_packet, *last_vc, round_robin(sink.occupied, *last_vc));
+            let vc = select_unpredictable(
+                sink.in_packet,
+                *last_vc,
+                round_robin(sink.occupied, *last_vc),
+            );
             *last_vc = vc;
             if sink.occupied >> vc & 1 == 0 {
                 return true;

@@ -62,7 +62,10 @@ impl Sources {
     pub fn new(network: &Network, vc_bits: u32) -> Self {
         let topology = &network.topology;
         let states = topology.endpoint_ids().map(|id| Source {
-            first_channel: topology.endpoint(id).injection.map_or(u32::MAX, |link| link.0 << vc_bits),
+            first_channel: topology
+                .endpoint(id)
+                .injection
+                .map_or(u32::MAX, |link| link.0 << vc_bits),
             last_vc: NO_WINNER,
             most_beats: network.guard(id).max_packet_flits.map_or(u64::MAX, u64::from),
             min_interval: network.guard(id).min_interval.unwrap_or(0),
@@ -107,7 +110,8 @@ impl Engine<'_> {
     /// The VCs with room, or none if no packet may begin now.
     #[inline]
     fn vcs_to_begin_on(&self, state: &Source) -> u32 {
-        let levels = &self.fabric.levels[state.first_channel as usize..][..1 << self.fabric.vc_bits];
+        let levels =
+            &self.fabric.levels[state.first_channel as usize..][..1 << self.fabric.vc_bits];
         let with_room = levels.iter().rev().fold(0, |vcs, &free| vcs << 1 | u32::from(free > 0));
         if self.now >= state.begins_at { with_room } else { 0 }
     }
@@ -121,7 +125,10 @@ impl Engine<'_> {
     #[inline(always)]
     pub fn offer(&mut self, source: EndpointId, destination: EndpointId, last: bool) -> Taken {
         let state = &mut self.sources.states[source.index()];
-        assert!(std::mem::replace(&mut state.offered_at, self.now) < self.now, "two offers in one cycle");
+        assert!(
+            std::mem::replace(&mut state.offered_at, self.now) < self.now,
+            "two offers in one cycle"
+        );
         if state.phase != Phase::Sending
             && let Some(taken) = self.offer_outside_packet(source, destination, last)
         {
@@ -135,14 +142,27 @@ impl Engine<'_> {
         state.stalls = state.stalls.wrapping_sub(1);
         state.beats_left -= 1;
         let truncated = !last & (state.beats_left == 0);
-        state.phase = select_unpredictable(last, Phase::Idle, if truncated { Phase::Dropping } else { Phase::Sending });
-        self.fabric.mover().send(state.channel, Flit::new(state.packet, last | truncated, truncated), 0);
+        state.phase = select_unpredictable(
+            last,
+            Phase::Idle,
+            if truncated { Phase::Dropping } else { Phase::Sending },
+        );
+        self.fabric.mover().send(
+            state.channel,
+            Flit::new(state.packet, last | truncated, truncated),
+            0,
+        );
         Taken::Sent(state.packet)
     }
 
     /// Begins a packet or drops a beat. `None` if the beat is the first of a packet to send.
     #[inline(never)]
-    fn offer_outside_packet(&mut self, source: EndpointId, destination: EndpointId, last: bool) -> Option<Taken> {
+    fn offer_outside_packet(
+        &mut self,
+        source: EndpointId,
+        destination: EndpointId,
+        last: bool,
+    ) -> Option<Taken> {
         let state = &self.sources.states[source.index()];
         if state.phase == Phase::Idle {
             let vcs = self.vcs_to_begin_on(state);

@@ -1,1 +1,8 @@
-//! spine
+//! The path from a file to verified Verilog.
+
+mod bad_input;
+mod examples;
+mod generate;
+mod verilator;
+
+const MESH: &str = "[topology]\nkind = \"mesh\"\nsize = [2, 2]\n";

@@ -1,0 +1,23 @@
+//! Adding a file to `examples/` adds a test.
+
+use std::path::Path;
+
+use crate::support::Project;
+
+#[test]
+fn every_example_is_sound_clean_and_in_lockstep() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let files: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|ending| ending == "toml")).collect();
+    assert!(files.len() > 8);
+    for path in files {
+        let (project, file) = (Project::new(""), shlex::try_quote(path.to_str().unwrap()).unwrap());
+        assert_eq!(project.json(&format!("check {file}"))["deadlock"], "free");
+        assert_eq!(project.json(&format!("sim {file}"))["status"], "steady", "{file}");
+        let run = project.json(&format!("verify {file} --simulator builtin --cycles 600"));
+        assert!(run["mismatches"] == 0 && run["flits"].as_u64() > Some(50), "{file}");
+        project.json(&format!("gen {file} -o ."));
+        super::generate::assert_lint_is_silent(&project);
+    }
+}
