@@ -211,18 +211,28 @@ impl RouteLoads {
             (loads, latency / total)
         };
         let (loads, latency) = pass();
-        let busiest = loads.iter().copied().fold(0.0, f64::max);
         if !sampled {
-            return Self { latency, busiest };
+            return Self { latency, busiest: loads.into_iter().fold(0.0, f64::max) };
         }
-        // The greatest of many noisy sums is too high, so a second sample measures the top links.
-        let again = pass().0;
-        let top = || loads.iter().zip(&again).filter(|(first, _)| **first >= 0.9 * busiest);
-        Self {
-            latency,
-            busiest: top().map(|(_, second)| second).sum::<f64>() / top().count() as f64,
+        Self { latency, busiest: busiest_of_samples(&loads, &pass().0, 1.0 / repeats as f64) }
+    }
+}
+
+/// The greatest of many noisy sums is too high. So one sample ranks the links, and another measures
+/// the top few together: as many as give the highest mean that is certain. A route adds `unit`.
+fn busiest_of_samples(ranking: &[f64], measure: &[f64], unit: f64) -> f64 {
+    const DEVIATIONS: f64 = 3.0;
+    let mut links: Vec<usize> = (0..ranking.len()).collect();
+    links.sort_by(|&a, &b| ranking[b].total_cmp(&ranking[a]));
+    let (mut sum, mut most_certain, mut busiest) = (0.0, 0.0, 0.0);
+    for (count, link) in (1..).map(f64::from).zip(links) {
+        sum += measure[link];
+        let certain = (sum - DEVIATIONS * (sum * unit).sqrt()) / count;
+        if certain > most_certain {
+            (most_certain, busiest) = (certain, sum / count);
         }
     }
+    busiest
 }
 
 /// Puts in `route` the links of one route of the pair, from injection to ejection.

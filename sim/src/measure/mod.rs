@@ -8,6 +8,7 @@ pub use report::{Detail, FlowLatency, Latency, Report, Status};
 
 use std::ops::Range;
 
+use nocsmith_net::topology::Guard;
 use nocsmith_net::{Error, Network, Result};
 
 use crate::driver::Driver;
@@ -124,8 +125,11 @@ impl Run<'_> {
         }
         let judge = Judge::new(&spec.traffic, &offer, end);
         let open_loop = spec.traffic.outstanding.is_none();
+        // A guard may shed load, and the bound does not know of it.
+        let endpoints = &self.network.topology.endpoints;
+        let unguarded = endpoints.iter().all(|endpoint| endpoint.guard == Guard::default());
         let mut saturated = open_loop
-            && (offer.bounds.forbid(offer.load)
+            && (offer.bounds.forbid(offer.load) && unguarded
                 || halfway.is_some_and(|earlier| self.falls_behind(traffic, &judge, earlier)));
 
         // The measured packets finish under the same load.
@@ -162,19 +166,27 @@ impl Run<'_> {
 
     /// Plays the whole trace and measures all of it.
     fn replay(&mut self, traffic: &mut Traffic) -> Report {
-        let (cycles, span, overflowed) = loop {
+        // Packets that circle for ever, or that a guard throws away, must not hold the run up.
+        const LONGEST_SILENCE: u64 = 1 << 20;
+        let mut progress = (0, 0);
+        let (cycles, span, fell_behind) = loop {
             self.run_to(traffic, self.driver.now + 1);
+            let Driver { now, flits_delivered, .. } = self.driver;
+            if flits_delivered > progress.0 {
+                progress = (flits_delivered, now);
+            }
+            let stalled = now > progress.1 + LONGEST_SILENCE;
             if let Sources::Replay(trace) = &traffic.sources
-                && (trace.is_over() || !self.deadlocked.is_empty())
+                && (trace.is_over() || stalled || !self.deadlocked.is_empty())
             {
-                break (self.driver.now + trace.skipped, trace.last_cycle + 1, trace.overflowed);
+                break (now + trace.skipped, trace.last_cycle + 1, trace.overflowed || stalled);
             }
         };
         self.count_links(1.0 / cycles as f64);
         let (senders, bounds) = self.tally.bounds(self.network);
         let each = self.driver.flits_delivered as f64 / senders.max(1) as f64;
         let offer = Offer { load: each / span as f64, senders, bounds };
-        Report { cycles, ..self.report(overflowed, offer, each / cycles as f64) }
+        Report { cycles, ..self.report(fell_behind, offer, each / cycles as f64) }
     }
 
     fn report(&mut self, saturated: bool, offer: Offer, accepted_load: f64) -> Report {

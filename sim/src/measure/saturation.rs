@@ -5,7 +5,7 @@
 //! for it. Deep buffers hide that for a while, so the flits inside the network count too.
 
 use nocsmith_net::spec::TrafficSpec;
-use nocsmith_net::{LinkId, Network};
+use nocsmith_net::{EndpointId, LinkId, Network};
 
 use crate::driver::{Driver, Workload};
 use crate::traffic::Offer;
@@ -14,6 +14,9 @@ use crate::traffic::Offer;
 const SHORTEST_RUN: u64 = 1000;
 /// Standard deviations of growth that chance does not explain.
 const BEYOND_CHANCE: f64 = 4.0;
+
+/// A network that holds this many times the flits that it held at half time is still filling.
+const FILLING: f64 = 1.15;
 
 /// What is waiting in one cycle.
 pub(super) struct Backlogs {
@@ -69,19 +72,23 @@ impl Judge {
         if later.cycle < SHORTEST_RUN {
             return Trend::InDoubt;
         }
-        let sources = (0..).map(nocsmith_net::EndpointId).zip(&later.sources).zip(&earlier.sources);
-        let busy = sources.filter(|((source, _), _)| driver.busy_since(*source, earlier.cycle));
-        let growth =
-            busy.map(|((_, now), &then)| now.saturating_sub(then)).max().unwrap_or(0) as f64;
-
+        let growth = |source: usize| later.sources[source].saturating_sub(earlier.sources[source]);
+        let sources = 0..later.sources.len();
+        let busy =
+            sources.clone().filter(|&id| driver.busy_since(EndpointId::new(id), earlier.cycle));
+        let of_busy = busy.map(growth).max().unwrap_or(0) as f64;
+        let of_any = sources.map(growth).max().unwrap_or(0) as f64;
         // Where the load is uneven, a source has created at least as many as it has fallen behind.
-        let created = (self.rate * (later.cycle - earlier.cycle) as f64).max(growth).max(4.0);
+        let created = (self.rate * (later.cycle - earlier.cycle) as f64).max(of_any).max(4.0);
+        let deviation = (created * self.dispersion).sqrt();
+
         let (inside, before) = (later.inside as f64, earlier.inside as f64);
         let swing = BEYOND_CHANCE * (inside * self.flits * self.dispersion).sqrt();
-        let fills = inside > 1.4 * before + swing;
-        if growth > BEYOND_CHANCE * (created * self.dispersion).sqrt() {
+        // A source is held up only once the buffers ahead of it are full.
+        let fills = inside > FILLING * before + swing || of_any > BEYOND_CHANCE / 2.0 * deviation;
+        if of_busy > BEYOND_CHANCE * deviation {
             Trend::Growing
-        } else if growth == 0.0 && !fills {
+        } else if of_busy == 0.0 && !fills {
             Trend::Level
         } else if later.cycle >= self.patience {
             Trend::Growing

@@ -61,6 +61,9 @@ pub(super) fn flows(network: &Network) -> Result<Vec<(EndpointId, EndpointId, f6
         }
         flows.push((source, destination, rate));
     }
+    if flows.iter().all(|&(.., rate)| rate == 0.0) {
+        return Err(Error::at("traffic.file", "the table has no row with a rate above 0"));
+    }
     Ok(flows)
 }
 
