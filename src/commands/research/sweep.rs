@@ -4,9 +4,8 @@ use anyhow::Result;
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nocsmith_net::Error;
-use nocsmith_sim::Status;
 use nocsmith_study::report::{self, words};
-use nocsmith_study::sweep::{self, Curve, Plan, Shard, Store};
+use nocsmith_study::sweep::{self, Curve, Plan, Results, Shard, Store};
 use serde_json::json;
 
 use super::write_report;
@@ -65,12 +64,9 @@ impl Sweep {
                 "{wide_bar} {pos} of about {len} runs, {eta} left",
             )?)
             .with_finish(ProgressFinish::AndClear);
-        let curves = sweep.run(&store, shard, &|| bar.inc(1))?;
+        let Results { curves, runs, deadlocked } = sweep.run(&store, shard, &|| bar.inc(1))?;
         drop(bar);
 
-        let points: Vec<_> = curves.iter().flat_map(|curve| &curve.points).collect();
-        let runs: usize = points.iter().map(|point| point.runs).sum();
-        let passed = points.iter().all(|point| point.status != Status::Deadlocked);
         let mut text = Text::default();
         if self.shard.is_none() {
             curves.iter().for_each(|curve| describe(curve, &mut text));
@@ -88,7 +84,7 @@ impl Sweep {
             ),
         );
         if self.shard.is_some() {
-            return Outcome::new(text, &json!({ "runs": runs }), passed);
+            return Outcome::new(text, &json!({ "runs": runs }), !deadlocked);
         }
         let files = report::of_sweep(&sweep, &source.table()?, &curves)?;
         write_report(&folder, &files, &mut text)?;
@@ -98,10 +94,10 @@ impl Sweep {
             "equalised": sweep.equalised,
             "seeds": sweep.seeds,
             "runs": runs,
-            "points": points,
+            "points": curves.iter().flat_map(|curve| &curve.points).collect::<Vec<_>>(),
             "files": files.iter().map(|(name, _)| name).collect::<Vec<_>>(),
         });
-        Outcome::new(text, &json, passed)
+        Outcome::new(text, &json, !deadlocked)
     }
 
     fn plan(&self) -> Result<Plan> {

@@ -51,7 +51,7 @@ impl Config {
 
     pub fn read_text(&mut self, name: &str, text: &str) -> Result<()> {
         let (mut statement, mut place) = (String::new(), String::new());
-        for (number, line) in (1..).zip(text.lines()) {
+        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
             let code = line.split("//").next().unwrap_or_default();
             for piece in code.split_inclusive(';') {
                 if statement.trim().is_empty() {
@@ -139,7 +139,7 @@ impl Config {
 
     pub(super) fn error(&self, key: &str, message: impl Display) -> Error {
         let setting = self.settings.iter().find(|setting| setting.key == key);
-        Error::new(format!("{}: {message}", setting.map_or("BookSim's default", |s| &s.place)))
+        Error::new(format!("{}: {message}", setting.map_or("BookSim's defaults", |s| &s.place)))
     }
 
     pub(super) fn omit(&mut self, key: &str, reason: impl Into<String>) {

@@ -77,11 +77,11 @@ pub(super) fn algorithm(config: &mut Config, family: &str) -> Result<&'static st
         }
         ("mesh", "dor" | "dim_order") | ("cmesh", "dor_no_express") => ("xy", ""),
         ("mesh", "xy_yx") | ("cmesh", "xy_yx_no_express") => {
-            ("xy-yx", "the order is not drawn at random for each packet")
+            ("xy-yx", "a packet takes the order whose first link has more room, not one at random")
         }
         ("torus", "dim_order") => (
             "xy",
-            "a tie between the two ways round is not broken at random, and VCs are dealt out by datelines",
+            "ties between the two ways round are not broken at random, and a packet changes VC at the dateline",
         ),
         ("mesh" | "torus", "dim_order_ni" | "dim_order_pni" | "dim_order_bal") => {
             ("xy", "the routes are the same, the choice of VC is not")

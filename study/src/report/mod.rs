@@ -8,7 +8,7 @@ pub mod words;
 
 use nocsmith_net::draw::{Picture, heat};
 use nocsmith_net::{Network, Result};
-use nocsmith_sim::{Detail, Report, Status, simulate_in_detail};
+use nocsmith_sim::{Detail, Report, simulate_in_detail};
 use rayon::prelude::*;
 
 use crate::significant;
@@ -101,7 +101,7 @@ fn add_run(page: &mut Page, prefix: &str, network: &Network, report: &Report, de
     let rows = words::run(network, report).into_iter();
     page.table(&[], rows.map(|(label, value)| vec![label.to_owned(), value]));
     let name = |file: &str| format!("{prefix}{file}");
-    if let Some(latency) = report.latency.as_ref().filter(|_| report.status == Status::Steady) {
+    if let Some(latency) = &report.latency {
         page.figures([
             (name("distribution.svg"), plots::distribution(&detail.latencies, latency)),
             (name("slowest-flows.svg"), plots::slowest_flows(&network.topology, &detail.flows)),

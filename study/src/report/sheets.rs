@@ -67,6 +67,8 @@ pub(super) fn saturation(curves: &[Curve]) -> String {
         let figures = json!({
             "saturation_load": curve.saturation_load,
             "first_unsteady_load": curve.first_unsteady_load,
+            "saturation_mean": curve.saturation_mean,
+            "saturation_mean_ci95": curve.saturation_mean_ci95,
             "ideal_load": curve.bounds.ideal_load,
             "zero_load_latency": curve.bounds.zero_load_latency,
             "sampled": curve.bounds.sampled,

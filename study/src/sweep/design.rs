@@ -69,10 +69,13 @@ impl Design {
 
     /// The highest load worth trying, unless the traffic is a trace.
     pub(super) fn top_load(&self) -> Option<f64> {
-        const SAMPLING_ERROR: f64 = 1.05;
+        const SAMPLING_ERROR: f64 = 1.2;
         let bounds = &self.offer.as_ref()?.bounds;
         let top = bounds.ideal_load * if bounds.sampled { SAMPLING_ERROR } else { 1.0 };
-        Some(if self.saturates() { significant(top, 3).min(1.0) } else { 1.0 })
+        // Never rounded down, so that a search ends between a steady load and a saturated one.
+        let rounded = [top, 1.005 * top].map(|top| significant(top, 3));
+        let top = rounded[usize::from(rounded[0] < significant(top, 9))];
+        Some(if self.saturates() { top.min(1.0) } else { 1.0 })
     }
 
     /// A trace has no load to raise, and a closed loop holds itself back.

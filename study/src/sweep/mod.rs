@@ -6,6 +6,7 @@
 mod design;
 mod plan;
 mod point;
+mod search;
 mod store;
 
 pub use design::Design;
@@ -20,10 +21,6 @@ use rayon::prelude::*;
 
 use crate::significant;
 
-/// The search ends when its bracket is this share of the load wide.
-const PRECISION: f64 = 0.01;
-/// It gives up on a design that is not steady at this share of its bound.
-const LOWEST_SHARE: f64 = 0.002;
 /// The most steps of load up to the highest ideal bound, unless the user gives the loads.
 const STEPS: f64 = 20.0;
 
@@ -33,6 +30,14 @@ pub struct Sweep {
     pub equalised: Vec<String>,
     pub seeds: Vec<u64>,
     tasks: Vec<(usize, Task)>,
+}
+
+pub struct Results {
+    /// One for each design, and whole only for [`Shard::ALL`].
+    pub curves: Vec<Curve>,
+    pub runs: usize,
+    /// Whether any run deadlocked.
+    pub deadlocked: bool,
 }
 
 /// What one shard does for a design.
@@ -92,22 +97,21 @@ impl Sweep {
 
     /// About how many runs `shard` makes: a search takes as many steps as it needs.
     pub fn expected_runs(&self, shard: Shard) -> usize {
-        let steps = (2.0 / PRECISION).log2().round() as usize;
         let runs = |(_, task): &(usize, Task)| match task {
-            Task::Search => steps * self.seeds.len(),
+            Task::Search => search::USUAL_STEPS * self.seeds.len(),
             Task::Run { .. } => 1,
         };
         self.tasks_of(shard).map(runs).sum()
     }
 
     /// Makes the runs of `shard` that `store` lacks, on all of rayon's threads, and calls
-    /// `progress` after each run, saved or new. The curves are whole only for [`Shard::ALL`].
+    /// `progress` after each run, saved or new.
     pub fn run(
         &self,
         store: &Store,
         shard: Shard,
         progress: &(dyn Fn() + Sync),
-    ) -> Result<Vec<Curve>> {
+    ) -> Result<Results> {
         let sample = |design: usize, load, seed| {
             let report = store.report(&self.designs[design], load, seed)?;
             progress();
@@ -115,9 +119,10 @@ impl Sweep {
         };
         let batches = self.tasks_of(shard).par_bridge().map(|&(design, task)| match task {
             Task::Run { load, seed } => Ok(vec![sample(design, load, seed)?]),
-            Task::Search => search(&self.designs[design], |load| {
-                self.seeds.par_iter().map(|&seed| sample(design, Some(load), seed)).collect()
-            }),
+            Task::Search => {
+                let top = self.designs[design].top_load().unwrap_or(1.0);
+                search::run(top, &self.seeds, &|load, seed| sample(design, Some(load), seed))
+            }
         });
         let mut samples: Vec<Sample> =
             batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
@@ -125,35 +130,14 @@ impl Sweep {
         let place = |sample: &Sample| (sample.design, sample.load.map(f64::to_bits), sample.seed);
         samples.sort_by_key(place);
         samples.dedup_by_key(|sample| place(sample));
-        let curve = |samples: &[Sample]| {
-            let design = &self.designs[samples[0].design];
-            let points = samples.chunk_by(|a, b| a.load == b.load).map(|runs| {
-                Point::new(design, &runs.iter().map(|run| &run.report).collect::<Vec<_>>())
-            });
-            Curve::new(design, points.collect(), &samples[0].report.bounds)
-        };
-        Ok(samples.chunk_by(|a, b| a.design == b.design).map(curve).collect())
+        let curve =
+            |samples: &[Sample]| Curve::new(&self.designs[samples[0].design], &self.seeds, samples);
+        Ok(Results {
+            curves: samples.chunk_by(|a, b| a.design == b.design).map(curve).collect(),
+            runs: samples.len(),
+            deadlocked: samples.iter().any(|sample| sample.report.status == Status::Deadlocked),
+        })
     }
-}
-
-/// Bisects for the highest load at which every seed is steady.
-fn search(design: &Design, probe: impl Fn(f64) -> Result<Vec<Sample>>) -> Result<Vec<Sample>> {
-    let top = design.top_load().unwrap_or(1.0);
-    let (mut steady, mut saturated, mut samples) = (0.0, top, Vec::new());
-    while saturated - steady > PRECISION * saturated && saturated > LOWEST_SHARE * top {
-        let load = significant((steady + saturated) / 2.0, 3);
-        if load <= steady || load >= saturated {
-            break;
-        }
-        let runs = probe(load)?;
-        let keeps_up = runs.iter().all(|run| run.report.status == Status::Steady);
-        *(if keeps_up { &mut steady } else { &mut saturated }) = load;
-        samples.extend(runs);
-    }
-    if saturated == top {
-        samples.extend(probe(top)?);
-    }
-    Ok(samples)
 }
 
 /// The least round number that reaches `top` in at most [`STEPS`] steps.
