@@ -1,1 +1,21 @@
-//! The research commands.
+//! `sim`, `sweep`, their reports, and `import booksim`.
+
+mod agreement;
+mod booksim_figures;
+mod families;
+mod import;
+mod report;
+mod sweep;
+
+use serde_json::Value;
+
+#[track_caller]
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
+#[track_caller]
+fn assert_near(value: f64, expected: f64, share: f64) {
+    let close = (value - expected).abs() <= share * expected;
+    assert!(close, "{value} is not within {share} of {expected}");
+}

@@ -1,0 +1,69 @@
+//! The page, the plots and the CSV files; and every kind of traffic under `verify`.
+
+use super::{assert_near, number};
+use crate::support::Project;
+
+#[test]
+fn a_report_holds_its_plots_and_changes_no_result() {
+    let project = Project::example("mesh_escape.toml");
+    let sim = project.json("sim net.toml --report out");
+    assert_eq!(sim, project.json("sim net.toml"));
+    let page = project.read("out/report.html");
+    for plot in ["distribution", "slowest-flows", "link-use"] {
+        assert!(page.contains(&project.read(&format!("out/{plot}.svg"))), "{plot}");
+    }
+    assert!(["src=", "href=", "<script", "url(http"].iter().all(|outside| !page.contains(outside)));
+
+    let column = |file: &str, index: usize| -> f64 {
+        let mut rows = csv::Reader::from_path(project.path(file)).unwrap();
+        rows.records().map(|row| row.unwrap()[index].parse::<f64>().unwrap()).sum()
+    };
+    assert_eq!(column("out/distribution.csv", 1), number(&sim["packets"]));
+    assert_eq!(column("out/slowest-flows.csv", 2), number(&sim["packets"]));
+    // Each flit also takes an injection and an ejection link.
+    let flit_links = 16.0 * number(&sim["accepted_load"]) * (number(&sim["mean_hops"]) + 2.0);
+    assert_near(column("out/link-use.csv", 2), flit_links, 0.01);
+}
+
+#[test]
+fn a_run_that_is_not_steady_or_has_no_packets_shows_only_link_use() {
+    for load in [0.0, 1.0] {
+        let project = Project::example("mesh_xy.toml");
+        project.run(&format!("sim net.toml --set traffic.load={load} --report out")).expect(0);
+        assert_eq!(project.read("out/report.html").matches("<svg").count(), 1);
+    }
+}
+
+#[test]
+fn the_users_names_stay_text() {
+    const NAME: &str = "=1+1 <b>&.csv";
+    let project = Project::example("mesh_xy.toml");
+    project.write(NAME, "source,destination,rate\n0,1,0.1\n");
+    let flows = format!("--set traffic.pattern=flows --set 'traffic.file={NAME}'");
+    let sweep =
+        format!("sweep net.toml {flows} --vary 'traffic.file={NAME}' --loads 0.1 --no-search");
+    project.run(&format!("{sweep} -o out")).expect(0);
+    for file in ["report.html", "latency.svg", "throughput.svg"] {
+        let text = project.read(&format!("out/{file}"));
+        assert!(text.contains("=1+1 &lt;b&gt;&amp;.csv") && !text.contains("<b>"), "{file}");
+    }
+    for file in ["points.csv", "saturation.csv"] {
+        assert!(project.read(&format!("out/{file}")).contains(&format!(",'{NAME},")), "{file}");
+    }
+}
+
+#[test]
+fn every_kind_of_traffic_drives_verify() {
+    let project = Project::example("mesh_memory_traffic.toml");
+    let verify = |file: &str| {
+        let run =
+            project.json(&format!("verify {file} --traffic --simulator builtin --cycles 300"));
+        assert_eq!(run["mismatches"], 0);
+        number(&run["flits"])
+    };
+    assert!(verify("net.toml") > 50.0);
+    project.write("t.csv", "cycle,source,destination,flits,rate\n3,0,3,5,0.5\n90,2,1,7,0.5\n");
+    project.write("t.toml", "topology = { kind = 'mesh', size = [2, 2] }\ntraffic.file = 't.csv'");
+    assert_eq!(verify("t.toml --set traffic.pattern=trace"), 12.0);
+    assert!(verify("t.toml --set traffic.pattern=flows") > 200.0);
+}
