@@ -37,7 +37,7 @@ impl Routing for EastLast {
     }
 }
 
-fn build(context: &Context) -> Result<Box<dyn Routing>> {
+pub fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let (size, mut layout) = (&context.flat_mesh()?.size, Layout::default());
     let (x, y) = (layout.add("x", size[0])?, layout.add("y", *size.get(1).unwrap_or(&1))?);
     Ok(Box::new(EastLast { layout, x, y }))

@@ -6,7 +6,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Chain, Read};
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
@@ -18,7 +18,7 @@ const LONGEST_TITLE_LINE: u64 = 1 << 16;
 pub struct Sheet {
     path: PathBuf,
     columns: Vec<String>,
-    reader: csv::Reader<BufReader<File>>,
+    reader: csv::Reader<BufReader<Chain<PlainLines, &'static [u8]>>>,
     record: csv::StringRecord,
     header_line: u64,
     separator: u8,
@@ -29,7 +29,8 @@ impl Sheet {
     /// columns are taken for the user's notes, unless they look like a misspelt optional one.
     pub fn open(path: &Path, required: &[&str], optional: &[&str]) -> Result<Self> {
         let unreadable = |error| Error::new(format!("cannot read {}: {error}", path.display()));
-        let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
+        let file = PlainLines { file: File::open(path).map_err(unreadable)?, after_return: false };
+        let mut file = BufReader::new(file.chain(&b"\n"[..]));
         for header_line in 1..=MOST_TITLE_LINES {
             let mut line = String::new();
             (&mut file).take(LONGEST_TITLE_LINE).read_line(&mut line).map_err(unreadable)?;
@@ -84,7 +85,7 @@ impl Sheet {
             let blank = self.record.iter().all(str::is_empty);
             if !more {
                 return Ok(false);
-            } else if blank || self.record[0].starts_with('#') {
+            } else if blank || is_comment(&self.record[0]) {
                 continue;
             } else if self.record.iter().skip(self.columns.len()).any(|cell| !cell.is_empty()) {
                 return Err(self
@@ -97,7 +98,8 @@ impl Sheet {
 
     /// The line of the file that the current row stands on.
     pub fn line(&self) -> u64 {
-        self.header_line + self.record.position().map_or(0, csv::Position::line)
+        // A record's own position is that of any blank lines before it.
+        self.header_line + self.reader.position().line() - 1
     }
 
     /// An error that names the file and the current row.
@@ -148,6 +150,36 @@ impl Sheet {
                 .help("write a whole number, 0 or more, in plain digits")
         })
     }
+}
+
+/// Ends every line with a line feed alone, which is all that the CSV reader counts lines by.
+struct PlainLines {
+    file: File,
+    after_return: bool,
+}
+
+impl Read for PlainLines {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        loop {
+            let (count, mut kept) = (self.file.read(buffer)?, 0);
+            for index in 0..count {
+                let byte = buffer[index];
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!(self.after_return && byte == b'\n'));
+                self.after_return = byte == b'\r';
+            }
+            if kept > 0 || count == 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}
+
+/// A formula that failed leaves a word such as `#REF!`, and its row must not vanish.
+fn is_comment(cell: &str) -> bool {
+    const FAILURES: [&str; 7] =
+        ["#REF!", "#N/A", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
+    cell.starts_with('#') && !FAILURES.contains(&cell)
 }
 
 fn reader(separator: u8) -> csv::ReaderBuilder {

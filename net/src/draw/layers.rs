@@ -1,7 +1,7 @@
 //! Layouts in rows or columns: trees, and networks whose packets pass through stages.
 
 use super::layout::{Layout, Point};
-use crate::{NodeId, Topology};
+use crate::{EndpointId, NodeId, Topology};
 
 /// The height that each endpoint gets in a picture of stages.
 const ENDPOINT_PITCH: f64 = 0.42;
@@ -43,20 +43,31 @@ pub(super) fn stages(topology: &Topology) -> Option<Layout> {
     }
     let (along, widest) = spread(&to_go, |node| node as f64);
     let height = (topology.endpoints.len() as f64 * ENDPOINT_PITCH).max(widest as f64 * 0.7);
-    let pitch = (height / 4.0).clamp(1.4, 8.0);
+    let pitch = (height / 2.8).clamp(1.4, 12.0);
     let place = |node: usize| Point(-pitch * to_go[node] as f64, along[node] * height);
-    let nodes: Vec<Point> = (0..to_go.len()).map(place).collect();
+    let mut nodes: Vec<Point> = (0..to_go.len()).map(place).collect();
     let column = |x: f64, node_of: &dyn Fn(usize) -> Option<NodeId>| {
         let key = |endpoint| node_of(endpoint).map_or(f64::MAX, |node| nodes[node.index()].1);
         let stage = |endpoint| node_of(endpoint).map_or(0, |node| to_go[node.index()]);
         // Endpoints of outer stages come first, so that each stage's fans stay together.
         let outer_first =
-            |endpoint| key(endpoint) + (x - -pitch * stage(endpoint) as f64).abs() * height;
+            |endpoint| key(endpoint) + (x + pitch * stage(endpoint) as f64).abs() * height;
         let (along, _) = spread(&vec![0; topology.endpoints.len()], outer_first);
         along.into_iter().map(|share| Point(x, share * height)).collect()
     };
     let first = -pitch * (to_go.iter().max().map_or(0, |&most| most) + 1) as f64;
-    let senders = column(first, &|endpoint| topology.entry(crate::EndpointId::new(endpoint)));
-    let receivers = column(pitch, &|endpoint| topology.exit(crate::EndpointId::new(endpoint)));
+    let senders: Vec<Point> = column(first, &|endpoint| topology.entry(EndpointId::new(endpoint)));
+    let receivers: Vec<Point> = column(pitch, &|endpoint| topology.exit(EndpointId::new(endpoint)));
+    // A node that serves one endpoint alone stands level with it.
+    for id in topology.endpoint_ids() {
+        if let Some(node) = topology.entry(id).filter(|&node| topology.node(node).inputs.len() == 1)
+        {
+            nodes[node.index()].1 = senders[id.index()].1;
+        }
+        if let Some(node) = topology.exit(id).filter(|&node| topology.node(node).outputs.len() == 1)
+        {
+            nodes[node.index()].1 = receivers[id.index()].1;
+        }
+    }
     Some(Layout { nodes, senders, receivers })
 }

@@ -140,7 +140,7 @@ fn beside_routers(topology: &Topology, nodes: &[Point], room: f64) -> Vec<Point>
             if is_flat { (0.0, PI / 2.0) } else { widest_gap(topology, nodes, node) };
         let count = endpoints.len() as f64;
         let step = (gap / (count + 0.5)).min(0.55);
-        let radius = (0.46 * room.sqrt()).max(if count > 1.0 { 0.17 / step } else { 0.0 });
+        let radius = (0.5 * room.sqrt()).max(if count > 1.0 { 0.17 / step } else { 0.0 });
         for (index, id) in endpoints.into_iter().enumerate() {
             let angle = start + gap / 2.0 - step * (index as f64 - (count - 1.0) / 2.0);
             points[id.index()] = nodes[node.index()] + Point::at_angle(angle) * radius;

@@ -112,9 +112,9 @@ impl Canvas<'_> {
         } + right * (12.0 * f64::from(before));
         let lead = (to - from).unit() * ((to - from).length() / 3.0).min(0.6 * UNIT);
         let (first, second) = (from + lead + bend + lane, to - lead + bend + lane);
-        let start = border(from + lane, from_half, first);
-        let tip = border(to + lane, to_half, second);
-        let back = (from + lane + (second - from - lane) * 0.999 - tip).unit();
+        let start = border(from, lane, from_half, first);
+        let tip = border(to, lane, to_half, second);
+        let back = (second - to - lane).unit();
         let (head, wing) = (back * (5.0 + width * 1.5), back.right() * (2.2 + width * 0.7));
         let middle = (start + tip) * 0.125 + (first + second) * 0.375;
         self.cover(middle, Point(4.0, 4.0));
@@ -133,8 +133,10 @@ impl Canvas<'_> {
             .add(Path::new().set("d", format!("M{arrow}z")).set("fill", colour));
         if let Some(label) = &style.label {
             let clear = 8.0 + width / 2.0 + right.0.abs() * text_width(label) * 0.4;
-            self.cover(middle + right * clear, Point(text_width(label) / 2.0, LINE / 2.0));
-            group = group.add(text(label, middle + right * clear).set("font-size", 10));
+            // Beside an upright link, a little lower, clear of the endpoint of the router above.
+            let at = middle + right * clear + Point(0.0, 14.0 * right.0.abs());
+            self.cover(at, Point(text_width(label) / 2.0, LINE / 2.0));
+            group = group.add(text(label, at).set("font-size", 10));
         }
         group
     }
@@ -225,10 +227,11 @@ impl Canvas<'_> {
     }
 }
 
-/// Where the line from `centre` to `towards` leaves a box of the `half` size.
-fn border(centre: Point, half: Point, towards: Point) -> Point {
-    let way = (towards - centre).unit();
-    centre + way * ((half.0 / way.0.abs()).min(half.1 / way.1.abs()).min(half.length()) + 1.0)
+/// Where a line that starts `aside` of the centre of a box of the `half` size leaves the box.
+fn border(centre: Point, aside: Point, half: Point, towards: Point) -> Point {
+    let way = (towards - centre - aside).unit();
+    let room = |half: f64, aside: f64, way: f64| (half - aside * way.signum()).max(0.1) / way.abs();
+    centre + aside + way * (room(half.0, aside.0, way.0).min(room(half.1, aside.1, way.1)) + 1.0)
 }
 
 fn titled(name: &str, style: &Style) -> Group {

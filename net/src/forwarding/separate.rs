@@ -111,6 +111,7 @@ pub(crate) fn separate(
     spec: &Spec,
     topology: &Topology,
     algorithms: &Algorithms,
+    name: &str,
     inner: Box<dyn Routing>,
 ) -> Result<Box<dyn Routing>> {
     let forwarding = Forwarding::read(spec, topology)?;
@@ -119,7 +120,9 @@ pub(crate) fn separate(
         return Ok(inner);
     }
     let Some(levels) = levels(&forwarding, topology) else { return Ok(inner) };
-    let plain = Network::build_with(Spec { forwards: Vec::new(), ..spec.clone() }, algorithms)?;
+    let mut plain = Spec { forwards: Vec::new(), ..spec.clone() };
+    (plain.routing.algorithm, plain.router.vcs) = (Some(name.to_owned()), None);
+    let plain = Network::build_with(plain, algorithms)?;
     let end = levels.iter().max().map_or(0, |top| top + 1);
     // The level after the last of each network.
     let mut ends: Vec<u32> = Vec::new();

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Verdict;
 use super::dependencies::{Channel, Dependencies, Wait, short_cycle};
+use crate::spec::Switching;
 use crate::walk::{State, Walk};
 use crate::{EndpointId, Network};
 
@@ -105,7 +106,37 @@ pub(super) fn find(all: &Dependencies) -> Option<Verdict> {
             waits_for: options,
         });
     }
+    let streams = network.router.switching == Switching::Wormhole
+        && network.router.max_packet_flits.is_none();
+    if streams
+        && !network.routes.adaptive
+        && !all.forwarding.is_empty()
+        && packets.len() == cycle.len()
+    {
+        let packets = joined(network, packets);
+        return Some(Verdict::Possible { cycle: packets.len(), packets });
+    }
     Some(Verdict::Possible { packets, cycle: cycle.len() })
+}
+
+/// On a fixed route, packets of one pair that wait one behind the other may as well be one.
+fn joined(network: &Network, packets: Vec<BlockedPacket>) -> Vec<BlockedPacket> {
+    let mut joined: Vec<BlockedPacket> = Vec::new();
+    for packet in packets {
+        // Any source's packet can stand in an ejection channel.
+        let arrives = packet.holds[0].sink(network).is_some();
+        match joined.last_mut() {
+            Some(last)
+                if last.destination == packet.destination
+                    && (arrives || last.source == packet.source) =>
+            {
+                last.holds.extend(packet.holds);
+                last.waits_for = packet.waits_for;
+            }
+            _ => joined.push(packet),
+        }
+    }
+    joined
 }
 
 /// A pair whose packets can use `entry` of the table of `channel`.

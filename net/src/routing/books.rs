@@ -59,7 +59,15 @@ fn header(
         _ => topology.ejections(topology.exit(destination)?).position(|l| Some(l) == ejection)?,
     };
     // The sum of all fields spreads the destinations of any row or column over the lanes.
-    let fields = routing.layout().fields.iter();
-    let spread = fields.fold(slot as u32, |sum, (_, field)| sum.wrapping_add(field.get(header)));
+    let spread = match &routing.layout().fields[..] {
+        // A plain id hides the rows and columns in its digits.
+        [(_, id)] if added.lane.radix > 1 => digit_sum(id.get(header), added.lane.radix),
+        fields => fields.iter().fold(0, |sum: u32, (_, field)| sum.wrapping_add(field.get(header))),
+    };
+    let spread = spread.wrapping_add(slot as u32);
     Some(header | added.slot.put(slot as u32) | added.lane.put(spread % added.lane.radix))
+}
+
+fn digit_sum(value: u32, base: u32) -> u32 {
+    if value == 0 { 0 } else { value % base + digit_sum(value / base, base) }
 }

@@ -59,10 +59,12 @@ fn verdict(network: &Network, verdict: &Verdict, findings: &mut Findings) {
     match verdict {
         Verdict::Free(reason) => free(network, *reason, findings),
         Verdict::Possible { packets, cycle } => {
-            let words = format!(
-                "POSSIBLE: these {} packets can wait for each other for ever",
-                packets.len()
-            );
+            let words = match packets.len() {
+                1 => "POSSIBLE: this packet can wait for itself for ever".to_owned(),
+                count => {
+                    format!("POSSIBLE: these {count} packets can wait for each other for ever")
+                }
+            };
             findings.text.row("deadlock", words);
             list(
                 findings,

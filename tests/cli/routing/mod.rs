@@ -1,1 +1,140 @@
-//! The routing commands.
+//! `init`, `check`, `route`, `tables` and `draw`, and every algorithm as a circuit.
+
+#[path = "../../../examples/own_routing.rs"]
+#[expect(dead_code, reason = "the example's `main` is not run here")]
+mod own_routing;
+
+use nocsmith::net::routing::Algorithms;
+use nocsmith::net::{LinkId, Network, Source, proof};
+use nocsmith::sim::{Status, simulate};
+use serde_json::json;
+
+use crate::support::Project;
+
+#[test]
+fn init_writes_a_file_that_passes_check_and_asks_about_forwarding() {
+    let project = Project::new("mine");
+    for kind in ["mesh", "torus", "ring", "hypercube", "tree", "crossbar", "kus", "graph"] {
+        let run = project.run(&format!("init {kind}.toml --kind {kind}")).expect(0);
+        assert!(run.stdout.contains("stop accepting while its own output is blocked?"));
+        assert_eq!(project.json(&format!("check {kind}.toml"))["deadlock"], "free");
+        // The entries that the file suggests work as they stand.
+        let text = project.read(&format!("{kind}.toml"));
+        let (head, entries) = text.split_at(text.find("# [[forward]]").unwrap());
+        project.write("forward.toml", &(head.to_owned() + &entries.replace("\n# ", "\n")[2..]));
+        assert_eq!(project.json("check forward.toml")["deadlock"], "free");
+    }
+    assert!(project.run("init net.toml").expect(2).stderr.contains("exists already"));
+    assert_eq!(project.read("net.toml"), "mine");
+}
+
+#[test]
+fn check_and_sim_show_the_hang_of_a_forwarding_chain_and_its_cure() {
+    let project = Project::example("forwarding.toml");
+    assert_eq!(project.json("check net.toml")["virtual_networks"], 2);
+    assert_eq!(project.json("sim net.toml")["status"], "steady");
+    let check = project.run("check net.toml --set router.vcs=1").expect(1).stdout;
+    assert!(
+        check.contains("ep0 to ep2 holds r1 -> r2") && check.contains("`router.vcs = 2`"),
+        "{check}"
+    );
+    let sim = project.run("sim net.toml --set router.vcs=1 --json").expect(1);
+    assert_eq!(sim.json()["status"], "deadlocked");
+}
+
+#[test]
+fn check_prints_the_latency_formulas() {
+    let project = Project::new("topology = { kind = 'ring', nodes = 12 }\nrouter.link_stages = 2");
+    let report = project.json("check net.toml --pair 0 5 --message-flits 1024 --start-up 12");
+    let model = &report["latency"]["model"];
+    assert_eq!((&model["wormhole"], &model["store_and_forward"]), (&json!(1056.0), &json!(5200.0)));
+    assert_eq!(model["pipelined"], json!({ "packet": 64.0, "time": 1600.0 }));
+    assert_eq!(model["disjoint"][1]["wormhole"], 12.0 + 7.0 * 4.0 + 512.0);
+}
+
+#[test]
+fn the_latencies_that_check_prints_are_those_of_the_simulator() {
+    let project = Project::new(
+        "topology = { kind = 'hypercube', dimensions = 2 }\nrouter.max_packet_flits = 4\n\
+         traffic = { pattern = 'bitcomp', load = 0.005 }",
+    );
+    let latency = &project.json("check net.toml")["latency"];
+    for mode in ["wormhole", "cut-through", "store-and-forward", "circuit"] {
+        let run = project.json(&format!("sim net.toml --set router.switching={mode}"));
+        assert_eq!(
+            run["latency"]["p50"].as_f64(),
+            latency[mode.replace('-', "_")].as_f64(),
+            "{mode}"
+        );
+    }
+}
+
+#[test]
+fn an_exported_table_can_be_edited_and_its_faults_are_refused() {
+    let project = Project::example("torus.toml");
+    project.run("tables net.toml -o routes.csv").expect(0);
+    assert_eq!(project.run("tables net.toml").stdout, project.read("routes.csv"));
+    let table = "net.toml --set routing.algorithm=table --set routing.table=routes.csv";
+    assert_eq!(project.json(&format!("check {table}"))["dependencies"], 104);
+    assert_eq!(project.json(&format!("route {table} 3 9"))["example"], json!([3, 0, 1, 5, 9]));
+    project.write("routes.csv", "router,destination,next\n0,5,5\n");
+    let error = project.run(&format!("sim {table}")).expect(2).stderr;
+    assert!(error.contains("row 2: at router r0_0, for destination ep5: no link leads to r1_1"));
+    project.run("tables net.toml -o net.toml").expect(2);
+}
+
+#[test]
+fn draw_writes_routes_deadlocks_and_dot() {
+    let project = Project::example("torus.toml");
+    project.run("draw net.toml --route 3 9").expect(0);
+    assert!(project.read("torus.svg").contains("VC 1"));
+    project.run("draw net.toml --deadlock --set router.vcs=1 -o stuck.svg").expect(0);
+    assert!(project.read("stuck.svg").contains("4 packets wait for each other"));
+    project.run("draw net.toml -o net.dot").expect(0);
+    assert_eq!(project.read("net.dot").matches("->").count(), 64);
+    project.run("draw net.toml -o net.png").expect(2);
+}
+
+#[test]
+fn every_algorithm_agrees_with_its_circuit() {
+    let on = |topology: &'static str, names: &'static str| {
+        names.split(' ').map(move |name| (topology, name))
+    };
+    let cases = on(
+        "kind = 'mesh', size = [3, 3]",
+        "xy-yx double-y hop-count negative-hop dimension-reversal origin-based interval",
+    )
+    .chain(on("kind = 'mesh', size = [2, 2, 2]", "planar-adaptive"))
+    .chain(on("kind = 'torus', size = [4, 2], endpoints_per_router = 2", "xy escape"))
+    .chain(on("kind = 'ring', nodes = 5, one_way = true", "xy high-low up-down interval"))
+    .chain(on("kind = 'hypercube', dimensions = 3", "e-cube extended-e-cube p-cube"))
+    .chain(on("kind = 'tree', levels = 3, leaves_only = true", "interval shortest"))
+    .chain(on(
+        "kind = 'graph', links = [[0,1], [1,2], [2,3], [3,4], [4,0], [0,1]]",
+        "shortest up-down escape",
+    ));
+    for (topology, algorithm) in cases {
+        let project = Project::new(&format!(
+            "topology = {{ {topology} }}\nrouting.algorithm = '{algorithm}'"
+        ));
+        let report = project.json("verify net.toml --simulator builtin --cycles 300");
+        assert!(
+            report["mismatches"] == 0 && report["flits"].as_u64() > Some(50),
+            "{algorithm}: {report}"
+        );
+    }
+}
+
+#[test]
+fn the_example_of_a_users_own_routing_is_short_proved_and_makes_its_own_choice() {
+    assert!(include_str!("../../../examples/own_routing.rs").lines().count() < 50);
+    let source = Source::from_text(include_str!("../../../examples/mesh_xy.toml"));
+    let spec = source.set("routing.algorithm=east-last").parse().unwrap();
+    let algorithms = Algorithms::default().with("east-last", own_routing::build);
+    let network = Network::build_with(spec, &algorithms).unwrap();
+    let proof = proof::prove(&network).unwrap();
+    assert!(proof.is_sound() && network.routes.adaptive);
+    assert_eq!((proof.channels, proof.dependencies), (48, 86));
+    assert_eq!(network.preference(LinkId(0)), [0, 0, 1, 1, 1]);
+    assert_eq!(simulate(&network).unwrap().status, Status::Steady);
+}

@@ -88,7 +88,8 @@ impl Algorithms {
     /// The algorithm that `spec` asks for, with its name.
     pub(crate) fn choose(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
         let (name, routing) = self.named_or_default(spec, net)?;
-        Ok((name, forwarding::separate(spec, net, self, routing)?))
+        let routing = forwarding::separate(spec, net, self, &name, routing)?;
+        Ok((name, routing))
     }
 
     fn named_or_default(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
@@ -153,7 +154,8 @@ impl<'a> Context<'a> {
 
     /// The virtual channels that the user has given, if they are all this algorithm's.
     pub fn vcs(&self) -> Option<u32> {
-        self.spec.router.vcs.filter(|_| !self.wrapped)
+        let shared = |vcs| vcs > 1 && !self.spec.forwards.is_empty();
+        self.spec.router.vcs.filter(|&vcs| !self.wrapped && !shared(vcs))
     }
 
     /// Reads the algorithm's own keys of `[routing]`. `T` should deny unknown fields.

@@ -10,7 +10,7 @@ use super::layers::{self, OpenHop};
 use super::next_hops::{Balance, NextHops, Step, Steps, check_table_size, on_graph};
 use crate::routing::Routing;
 use crate::topology::UNREACHABLE;
-use crate::{LinkId, NodeId, Result, Topology};
+use crate::{EndpointId, LinkId, NodeId, Result, Topology};
 
 #[derive(Clone, Copy)]
 enum Tie {
@@ -37,7 +37,7 @@ impl Attempt {
         farthest_first: &[NodeId],
         corner: &[u64],
     ) {
-        let destination = crate::EndpointId::new(self.open.len());
+        let destination = EndpointId::new(self.open.len());
         let (mut routes, mut heights) = (self.balance.sources(), vec![0; net.nodes.len()]);
         let mut on_some_path: Vec<bool> = routes.iter().map(|&count| count > 0).collect();
         let (steps, mut open) = (self.steps.to_mut(destination), Vec::new());

@@ -33,7 +33,7 @@ fn first(text: &str) -> Result<(usize, Option<Token>)> {
     if spaces > 0 {
         Ok((spaces, None))
     } else if text.starts_with("//") || text.starts_with('#') {
-        Ok((text.find(['\n', '\r']).unwrap_or(text.len()), None))
+        Ok((text.find('\n').unwrap_or(text.len()), None))
     } else if let Some(inside) = text.strip_prefix("/*") {
         Ok((inside.find("*/").ok_or_else(|| unclosed("comment"))? + 4, None))
     } else if let Some(sign) = SIGNS.into_iter().find(|sign| text.starts_with(sign)) {

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Reference, Topology};
 use crate::error::within;
@@ -45,6 +46,9 @@ struct GraphOptions {
 enum LinkOptions {
     Pair(Reference, Reference),
     Weighted(Reference, Reference, f64),
+    /// Any other list, which would otherwise be read as the fields of a full link.
+    #[schemars(skip)]
+    Odd(Vec<IgnoredAny>),
     Full(FullLink),
 }
 
@@ -79,6 +83,12 @@ pub(super) fn build(spec: &Spec) -> Result<Topology> {
                 LinkOptions::Weighted(from, to, weight) => {
                     FullLink { from, to, weight: Some(weight), stages: None }
                 }
+                LinkOptions::Odd(items) => {
+                    return Err(Error::at(key, format!("these {} items are no link", items.len()))
+                        .help(
+                            "write [from, to], or [from, to, weight] with a number for the weight",
+                        ));
+                }
                 LinkOptions::Full(link) => link,
             };
             let [from, to] = [from, to].map(|end| match sketch.keep_order {
@@ -109,7 +119,7 @@ pub(super) fn build(spec: &Spec) -> Result<Topology> {
 
 /// Tells the format by the first word, because anynet files have no extension of their own.
 fn read_file(path: &Path, sketch: &mut Sketch) -> Result<()> {
-    let text = read_text(path)?;
+    let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
     let first = text.lines().flat_map(anynet::words).next().unwrap_or_default().to_lowercase();
     let read = match first.as_str() {
         "router" | "node" => anynet::read,

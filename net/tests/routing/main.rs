@@ -1,0 +1,10 @@
+//! Topologies, routing algorithms and the prover, against known answers.
+
+mod analysis;
+mod files;
+mod graphs;
+mod pictures;
+mod prover;
+mod schemes;
+mod support;
+mod tables;

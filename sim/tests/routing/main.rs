@@ -1,0 +1,4 @@
+//! The prover's verdicts against what happens in simulation.
+
+mod forwarding;
+mod hostile;
