@@ -1,5 +1,7 @@
 //! The fewest steps in which a message can spread.
 
+use crate::graph::Graph;
+
 /// A lower bound on the steps in which `informed` nodes, each calling up to `ports` others in a
 /// step, reach `waiting[d]` more nodes at each distance `d` from 1 up.
 ///
@@ -25,6 +27,17 @@ pub fn spreading_steps(informed: usize, ports: usize, waiting: &[usize]) -> usiz
             return steps;
         }
     }
+}
+
+/// A lower bound on the steps in which one node informs `waiting` others, where a few hubs have an
+/// end of every link, as the active units of a KUS do. Every call then takes a port of a hub.
+pub fn crowded_steps(graph: &Graph, ports: usize, waiting: usize) -> usize {
+    let degree = |node: usize| (graph.successors(node).len(), node);
+    let mut is_hub = vec![false; graph.nodes()];
+    graph.arcs().for_each(|(a, b)| is_hub[degree(a).max(degree(b)).1] = true);
+    let hubs = is_hub.iter().filter(|&&hub| hub).count().max(1);
+    let grown = |&informed: &usize| Some(informed + ports * informed.min(hubs));
+    std::iter::successors(Some(1), grown).take_while(|&informed| informed <= waiting).count()
 }
 
 /// How many of `members` lie at each distance, leaving out those at distance 0.

@@ -7,6 +7,8 @@ use nocsmith_net::{EndpointId, LinkId, Network};
 
 use super::{Placement, TaskGraph};
 
+const UNUSED: &str = "#e3e6ea";
+
 /// The placed task graphs of one network.
 pub struct Flows<'a> {
     network: &'a Network,
@@ -65,21 +67,23 @@ impl<'a> Flows<'a> {
         let topology = &self.network.topology;
         let mut picture = Picture::new(topology, title);
         let most = self.busiest().map_or(0.0, |(_, load)| load);
-        for (link, &load) in topology.link_ids().zip(&self.loads).filter(|(_, load)| **load > 0.0) {
+        let colour = |share: f64| heat(0.25 + 0.75 * share);
+        for (link, &load) in topology.link_ids().zip(&self.loads) {
             let style = picture.link(link);
-            (style.colour, style.width) = (Some(heat(load / most)), Some(1.5 + 2.5 * load / most));
-            style.tooltip = Some(format!("demand {load}"));
+            style.tooltip = Some(format!("demand {}", load as f32));
+            style.colour = Some(if load > 0.0 { colour(load / most) } else { UNUSED.to_owned() });
+            style.width = (load > 0.0).then(|| 1.5 + 2.5 * load / most);
         }
         for (endpoint, guests) in topology.endpoint_ids().zip(&self.guests) {
             let names: Vec<&str> = guests.iter().map(|(_, name)| name.as_str()).collect();
-            if let Some((graph, _)) = guests.first() {
-                let style = picture.endpoint(endpoint);
-                style.colour = Some(PALETTE[(graph + 1) % PALETTE.len()].to_owned());
-                style.label = Some(names.join(", "));
-            }
+            let fill = guests.first().map(|(graph, _)| PALETTE[(graph + 1) % PALETTE.len()]);
+            let style = picture.endpoint(endpoint);
+            style.colour = Some(fill.unwrap_or(UNUSED).to_owned());
+            // An empty endpoint shows no id, which could be taken for a task's.
+            style.label = Some(names.join(", "));
         }
         for share in [0.1, 0.5, 1.0].into_iter().filter(|_| most > 0.0) {
-            picture.legend.push((heat(share), format!("demand {}", (most * share) as f32)));
+            picture.legend.push((colour(share), format!("demand {}", (most * share) as f32)));
         }
         picture
     }

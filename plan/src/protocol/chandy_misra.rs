@@ -30,7 +30,7 @@ pub fn run(topology: &Topology, mut channels: Channels<MyDistance>) -> Result<(T
         }
     }
 
-    let mut traffic = channels.traffic(vec![("mydist", channels.sent)], 2 * channels.sent, largest);
+    let mut traffic = channels.traffic(&[("mydist", channels.sent)], 2 * channels.sent, largest);
     traffic.time.bound = Some(routers as f64);
     // With unequal weights the worst order of delivery costs exponentially many messages.
     let weights = topology.links.iter().filter_map(|link| link.nodes().map(|_| link.weight));

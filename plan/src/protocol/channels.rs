@@ -56,8 +56,8 @@ impl<'a, M> Channels<'a, M> {
         let ports: Vec<Port<M>> = arcs.iter().map(port).collect::<Result<_>>()?;
         let first = |router| ports.partition_point(|port| port.router < router);
         let first_port = (0..=topology.nodes.len()).map(first).collect();
-        // Every protocol tells each neighbour something about every router.
-        if (ports.len() * topology.nodes.len()) as u64 > MOST_MESSAGES {
+        // Every protocol tells each neighbour something about every router, and often again.
+        if (2 * ports.len() * topology.nodes.len()) as u64 > MOST_MESSAGES {
             return Err(too_many_messages());
         }
         Ok(Self { ports, first_port, due: BinaryHeap::new(), delays, now: 0, sent: 0 })
@@ -109,12 +109,12 @@ impl<'a, M> Channels<'a, M> {
 
     /// What has been sent, with no bounds yet. It held `words` names and distances, none of them
     /// above `largest`.
-    pub fn traffic(&self, kinds: Vec<(&'static str, u64)>, words: u64, largest: u64) -> Traffic {
+    pub fn traffic(&self, kinds: &[(&'static str, u64)], words: u64, largest: u64) -> Traffic {
         let word_bits = largest.max(self.routers() as u64).ilog2() + 1;
         let on_link = self.ports.iter().map(|port| port.sent + self.ports[port.opposite].sent);
         Traffic {
             messages: Bounded { used: self.sent, bound: None },
-            kinds,
+            kinds: kinds.iter().copied().filter(|&(_, count)| count > 0).collect(),
             busiest_link: Bounded { used: on_link.max().unwrap_or(0), bound: None },
             bits: Bounded { used: words * u64::from(word_bits), bound: None },
             word_bits,

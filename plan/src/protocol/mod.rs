@@ -18,6 +18,8 @@ mod script;
 mod tables;
 mod toueg;
 
+use std::collections::BTreeMap;
+
 use nocsmith_net::{Error, NodeId, Result, Topology};
 use nocsmith_sim::traffic::random;
 use rand::RngExt;
@@ -70,11 +72,11 @@ impl<T: PartialOrd + Copy> Bounded<T> {
 }
 
 /// What a distributed protocol sent.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Traffic {
     pub messages: Bounded<u64>,
     /// The name of each kind of message, and how many were sent.
-    pub kinds: Vec<(&'static str, u64)>,
+    pub kinds: BTreeMap<&'static str, u64>,
     /// The most messages on one link, both ways together.
     pub busiest_link: Bounded<u64>,
     pub bits: Bounded<u64>,
@@ -124,6 +126,6 @@ pub fn run(
 }
 
 fn too_many_messages() -> Error {
-    Error::at("topology", format!("this protocol would send more than {MOST_MESSAGES} messages"))
+    Error::at("topology", format!("this protocol could send more than {MOST_MESSAGES} messages"))
         .help("use a smaller network, or `dijkstra`")
 }

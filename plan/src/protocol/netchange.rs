@@ -38,7 +38,7 @@ pub fn run(channels: Channels<MyDistance>, script: &[Change]) -> Result<(Tables,
 
     let Run { mut channels, tables, .. } = run;
     channels.now -= changed;
-    let mut traffic = channels.traffic(vec![("mydist", channels.sent)], 2 * channels.sent, 0);
+    let mut traffic = channels.traffic(&[("mydist", channels.sent)], 2 * channels.sent, 0);
     // Each unit of time makes the tables right for one more distance.
     traffic.time.bound = Some(routers as f64 + 1.0);
     Ok((tables, traffic))

@@ -147,7 +147,7 @@ impl Run<'_> {
             (self.channels.routers() as u64, self.channels.ports.len() as u64);
         let words = |answers: u64, rows: u64| answers + rows * (routers + 1);
         let answers = self.channels.sent - self.rows_sent;
-        let kinds = vec![("ys/nys", answers), ("dtab", self.rows_sent)];
+        let kinds = &[("ys/nys", answers), ("dtab", self.rows_sent)];
         // One more value stands for "no path".
         let mut traffic =
             self.channels.traffic(kinds, words(answers, self.rows_sent), self.largest + 1);

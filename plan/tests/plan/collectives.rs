@@ -194,6 +194,7 @@ fn constructions_are_optimal_without_a_search() {
         ("kind = 'mesh', size = [12, 8]", Kind::Gossip, F1, 18),
         ("kind = 'mesh', size = [9, 9]", Kind::Gossip, all, 16),
         ("kind = 'torus', size = [10, 12]", Kind::Broadcast, F1, 11),
+        ("kind = 'kus', m = 16", Kind::Broadcast, F1, 19),
         ("kind = 'ring', nodes = 101", Kind::Broadcast, F1, 51),
         ("kind = 'ring', nodes = 100", Kind::Gossip, F1, 50),
         ("kind = 'ring', nodes = 101", Kind::Gossip, F1, 52),

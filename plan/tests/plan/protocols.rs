@@ -72,7 +72,7 @@ fn the_known_tables_and_touegs_messages() {
         let row = |from| five.node_ids().map(|to| entry(from, to)).collect::<Vec<_>>().join(" ");
         assert_eq!(five.node_ids().map(row).collect::<Vec<_>>(), expected, "{protocol:?}");
         if protocol == Protocol::Toueg {
-            assert_eq!(traffic.unwrap().kinds, [("ys/nys", 60), ("dtab", 18)]);
+            assert_eq!(traffic.unwrap().kinds, [("ys/nys", 60), ("dtab", 18)].into());
         }
     }
 }

@@ -2,9 +2,12 @@
 
 mod collective;
 mod place;
+mod protocol;
 
 use anyhow::Result;
 use clap::Subcommand;
+
+pub use protocol::Protocol;
 
 use crate::input::Session;
 use crate::output::Outcome;

@@ -1,1 +1,4 @@
-//! The planning commands.
+//! `place`, `collective` and `tables --protocol`.
+
+mod collective;
+mod place;

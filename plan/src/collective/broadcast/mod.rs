@@ -13,7 +13,7 @@ use nocsmith_sim::traffic::Random;
 pub(super) use exact::SmallGraph;
 pub(super) use tree::Tree;
 
-use super::bounds::{by_distance, spreading_steps};
+use super::bounds::{by_distance, crowded_steps, spreading_steps};
 use super::{Budget, Collective, Method, Plan, Schedule};
 use crate::graph::Graph;
 
@@ -37,7 +37,9 @@ impl<'a> Broadcast<'a> {
 
     pub fn lower_bound(&self) -> usize {
         let distance = self.graph.layers([self.root]).distance;
-        spreading_steps(1, self.ports, &by_distance(&distance, self.members))
+        let waiting = by_distance(&distance, self.members);
+        let crowded = crowded_steps(self.graph, self.ports, waiting.iter().sum());
+        spreading_steps(1, self.ports, &waiting).max(crowded)
     }
 
     pub fn plan(&self, budget: Budget, random: &mut Random) -> Plan {
