@@ -87,7 +87,8 @@ impl Parser<'_> {
 
     /// An optional name, and statements in braces. Returns the routers that they name.
     fn block(&mut self, outer: &Defaults) -> Result<Vec<usize>> {
-        if !self.sign("{") && !(self.name().is_ok() && self.sign("{")) {
+        let opens = self.sign("{") || self.name().is_ok() && self.sign("{");
+        if !opens {
             return Err(self.expected("`{`"));
         } else if outer.depth > DEEPEST_SUBGRAPH {
             return Err(Error::new(format!("subgraphs are nested over {DEEPEST_SUBGRAPH} deep")));
