@@ -177,9 +177,8 @@ impl Read for PlainLines {
 
 /// A formula that failed leaves a word such as `#REF!`, and its row must not vanish.
 fn is_comment(cell: &str) -> bool {
-    const FAILURES: [&str; 7] =
-        ["#REF!", "#N/A", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
-    cell.starts_with('#') && !FAILURES.contains(&cell)
+    let failed = cell == "#N/A" || cell.ends_with(['!', '?']) && !cell.contains(' ');
+    cell.starts_with('#') && !failed
 }
 
 fn reader(separator: u8) -> csv::ReaderBuilder {

@@ -101,6 +101,7 @@ struct Report {
 
 impl Collective {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        super::protect(self.check.iter().chain([&self.file]), &self.output)?;
         let network = session.network(&self.file)?;
         let directory = Directory::new(&network.topology);
         let collective = self.describe(&network, &directory)?;

@@ -96,6 +96,7 @@ struct GraphReport {
 
 impl Place {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        super::protect(self.tasks.iter().chain([&self.file]), self.flows.iter().chain(&self.draw))?;
         let graphs = self.read_tasks(session)?;
         let network = session.network(&self.file)?;
         let options = self.options(&network, graphs.len())?;

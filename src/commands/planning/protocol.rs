@@ -61,6 +61,7 @@ impl Protocol {
         output: Option<&Path>,
     ) -> Result<Option<Outcome>> {
         let Some(algorithm) = self.protocol else { return Ok(None) };
+        super::protect(self.script.as_deref().into_iter().chain([file]), output)?;
         // The file's own routing may be the very table that is about to be written.
         let spec = Spec { routing: RoutingSpec::default(), ..session.source(file)?.parse()? };
         let network = Network::build(spec)?;

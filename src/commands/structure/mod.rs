@@ -32,8 +32,8 @@ impl Command {
     }
 }
 
-fn refuse_to_replace(input: &Path, output: &Path) -> Result<()> {
+pub(super) fn refuse_to_replace(input: &Path, output: &Path) -> Result<()> {
     let same = output.canonicalize().is_ok_and(|output| input.canonicalize().ok() == Some(output));
-    ensure!(!same, "{} describes the network; write to another file", output.display());
+    ensure!(!same, "{} is one of the inputs; write to another file", output.display());
     Ok(())
 }

@@ -5,6 +5,7 @@ use clap::Args;
 use nocsmith_net::routing::csv;
 use serde_json::json;
 
+use crate::commands::planning::Protocol;
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted, write_file};
 
@@ -18,12 +19,17 @@ pub struct Tables {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write names in place of ids
-    #[arg(long)]
+    #[arg(long, conflicts_with = "protocol")]
     names: bool,
+    #[command(flatten)]
+    building: Protocol,
 }
 
 impl Tables {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        if let Some(outcome) = self.building.run(session, &self.file, self.output.as_deref())? {
+            return Ok(outcome);
+        }
         let network = session.network(&self.file)?;
         let table = csv::routes(&network, self.names)?;
         let (rows, algorithm) = (table.lines().count() - 1, &network.routes.algorithm);

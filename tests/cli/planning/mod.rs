@@ -2,3 +2,4 @@
 
 mod collective;
 mod place;
+mod protocol;

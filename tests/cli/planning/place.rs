@@ -72,6 +72,7 @@ fn bad_input_is_shown_in_the_file_that_holds_it() {
         ("tasks.toml --set resources.capacity=[1]", "1 capacities for 6 endpoints"),
         ("tasks.toml --set resources.bandwidth=[[0,5,1]]", "no link joins routers 0 and 5"),
         ("tasks.toml --objective link-slack --set resources.bandwidth=[]", "default_bandwidth"),
+        ("tasks.toml --flows tasks.toml", "write to another file"),
         ("tasks.toml --time-limit 0", "--time-limit"),
     ] {
         let stderr = project.run(&format!("place net.toml {arguments}")).expect(2).stderr;
