@@ -202,7 +202,10 @@ pub(super) fn distribution(latencies: &[(u64, u64)], summary: &Latency) -> Strin
         legend,
     }
     .draw(|chart| {
-        chart.draw_series(bars.iter().enumerate().map(|(bar, &share)| {
+        let filled = bars.iter().enumerate().filter(|(_, share)| **share > 0.0);
+        chart.draw_series(filled.map(|(bar, &share)| {
+            // A thin tail would otherwise not show at all.
+            let share = share.max(0.005 * top);
             Rectangle::new([(edge(bar).max(0.0), 0.0), (edge(bar + 1), share)], colour(1).filled())
         }))?;
         marks.into_iter().try_for_each(|(_, cycles, colour)| {
