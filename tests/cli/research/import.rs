@@ -86,6 +86,11 @@ fn every_family_takes_booksims_cycles_for_each_hop() {
         (format!("topology=flatfly routing_function=ran_min {tiles}"), 1.5, 5.0),
         ("topology=fattree routing_function=nca n=3".into(), 3.375, 3.375),
         ("topology=fly routing_function=dest_tag n=3".into(), 2.0, 2.0),
+        (
+            "topology=dragonflynew routing_function=min k=1 n=1".into(),
+            1.5,
+            (5.0 * 10.0 + 4.0 * 100.0) / 6.0,
+        ),
     ] {
         let project = project(MESH);
         import(&project, &format!("{overrides} num_vcs=2 max_samples=4 injection_rate=0.01"));
