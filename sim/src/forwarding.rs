@@ -8,6 +8,7 @@ use nocsmith_net::forwarding::Forwarding;
 use nocsmith_net::{EndpointId, Error, Network, Result};
 
 use crate::engine::{Engine, Taken};
+use crate::measure::check_packet_length;
 use crate::traffic::{Offer, Traffic, with_workload};
 use crate::{Latency, Next, Report, Status, Workload};
 
@@ -65,6 +66,7 @@ pub fn simulate(network: &Network) -> Result<Report> {
         )
         .help("choose a plain pattern such as \"uniform\", and let `reply = true` answer"));
     }
+    check_packet_length(network)?;
     let endpoints = network.topology.endpoint_ids();
     let sources = endpoints.filter(|&id| forwarding.get(id).is_none());
     let senders = sources.filter(|&id| network.topology.entry(id).is_some()).count();

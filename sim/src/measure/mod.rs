@@ -29,7 +29,8 @@ pub fn simulate_in_detail(network: &Network) -> Result<(Report, Detail)> {
     Ok((report, detail.unwrap_or_default()))
 }
 
-fn measure(network: &Network, detailed: bool) -> Result<(Report, Option<Detail>)> {
+/// Refuses traffic whose packets the network would cut short.
+pub(crate) fn check_packet_length(network: &Network) -> Result<()> {
     let spec = &network.spec.traffic;
     let longest = spec.sizes().iter().map(|size| size.flits).chain(spec.replies()).max();
     if let Some((flits, most)) = longest.zip(network.router.max_packet_flits)
@@ -41,6 +42,12 @@ fn measure(network: &Network, detailed: bool) -> Result<(Report, Option<Detail>)
         return Err(Error::at("router.max_packet_flits", message)
             .help("lower `traffic.packet_flits`, or raise `max_packet_flits`"));
     }
+    Ok(())
+}
+
+fn measure(network: &Network, detailed: bool) -> Result<(Report, Option<Detail>)> {
+    check_packet_length(network)?;
+    let spec = &network.spec.traffic;
     with_workload(network, |traffic| {
         let offer = match &traffic.sources {
             Sources::OpenLoop(_, offer) | Sources::RequestReply(_, offer) => Some(offer.clone()),
