@@ -102,7 +102,7 @@ impl TaskGraph {
     /// the number of tasks on a line of its own.
     pub fn from_list(text: &str) -> Result<Self> {
         let (mut rows, mut count) = (Vec::new(), 0);
-        for (number, line) in (1..).zip(text.lines()) {
+        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
             let line = line.split('#').next().unwrap_or_default().trim();
             let words: Vec<&str> = match line.contains(char::is_whitespace) {
                 true => line.split_whitespace().map(|word| word.trim_end_matches(',')).collect(),

@@ -57,5 +57,9 @@ pub fn read_script(path: &Path, topology: &Topology) -> Result<Vec<Change>> {
         latest = time.unwrap_or(latest);
         script.push(Change { time, repairs, link: (a, b) });
     }
+    if script.is_empty() {
+        return Err(Error::new(format!("{} has no events", path.display()))
+            .help("put each on a line of its own, below the header"));
+    }
     Ok(script)
 }

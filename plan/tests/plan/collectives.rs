@@ -224,6 +224,13 @@ fn every_ring_and_small_grid_gets_a_valid_gossip() {
 }
 
 #[test]
+fn a_one_way_cycle_with_tails_is_not_bounded_as_a_ring() {
+    let tails = (8..80).flat_map(|node| [(node - 8, node), (node, node - 8)]);
+    let graph = Graph::from_arcs(80, (0..8).map(|node| (node, (node + 1) % 8)).chain(tails));
+    assert!(checked(&Collective::new(graph, Kind::Gossip), 0).schedule.len() < 40);
+}
+
+#[test]
 fn a_mesh_with_missing_links_is_scheduled_on_those_that_remain() {
     let random = &mut random(2, 0);
     for kind in [Kind::Broadcast, Kind::Gather, Kind::Gossip] {

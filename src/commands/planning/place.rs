@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use nocsmith_net::error::within;
-use nocsmith_net::{EndpointId, Network};
+use nocsmith_net::{EndpointId, Network, Source};
 use nocsmith_plan::place::{self as plan, Counts, Flows, Host, Options, Placement, TaskGraph};
 use serde::Serialize;
 use serde_json::json;
@@ -130,7 +130,11 @@ impl Place {
     fn read_tasks(&self, session: &mut Session) -> Result<Vec<TaskGraph>> {
         let mut graphs: Vec<TaskGraph> = Vec::new();
         for file in &self.tasks {
-            let tasks = TaskGraph::read(&session.source(file)?)?;
+            // The session can show an error at its place only in TOML. Other errors name their line.
+            let is_toml =
+                file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+            let source = if is_toml { session.source(file)? } else { Source::read(file)? };
+            let tasks = TaskGraph::read(&source)?;
             match graphs.last_mut().filter(|_| self.together) {
                 Some(all) => all.append(&tasks)?,
                 None => graphs.push(tasks),
@@ -183,6 +187,9 @@ impl Place {
             "flows",
             format!("{}, with a demand of {full_rate} as one flit a cycle", path.display()),
         );
+        if flows.busiest().is_some_and(|(_, demand)| demand > full_rate) {
+            text.more("at that rate the busiest link cannot keep up");
+        }
         text.more("to simulate them, set `pattern = \"flows\"` and `file` in [traffic]");
         Ok(Some(full_rate))
     }

@@ -68,7 +68,9 @@ fn one_port_bound(collective: &Collective) -> usize {
         return 0;
     }
     // With every node a member, the graph is connected.
-    let is_ring = count == nodes && graph.most_successors() == 2 && graph.links().count() == nodes;
+    let has_two_neighbours = |node| graph.successors(node).len() == 2;
+    let is_ring =
+        count == nodes && (0..nodes).all(has_two_neighbours) && graph.links().count() == nodes;
     // Some node sits out every step if their number is odd (Knödel).
     let odd = usize::from(count == nodes && count % 2 == 1);
     let doubling = count.next_power_of_two().ilog2() as usize + odd;
