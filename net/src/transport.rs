@@ -5,7 +5,7 @@
 use crate::error::within;
 use crate::routing::Routes;
 use crate::spec::{RouterSpec, Switching};
-use crate::topology::{Family, Link, Role, Topology};
+use crate::topology::{Family, Link, Topology};
 use crate::{Error, Result, limits};
 
 /// How the sender on a link learns that the buffer at its far end has room.
@@ -126,13 +126,12 @@ pub(crate) fn plan(
         let asks_only_for_room = vcs == 1 && !routes.adaptive && whole.is_none();
         let direct = injects || (settings.hop_cycles == 1 && stages == 0 && asks_only_for_room);
         let lean = is_lean(topology) && spec.buffer_flits.is_none() && whole.is_none();
-        // A register passes `ready` through, so no two may follow each other, nor one an arbiter.
-        let feeds_lone_stage = link.to.node().is_some_and(|node| {
-            topology.node(node).role == Role::Demultiplexer && topology.ejections(node).count() == 0
-        });
+        // A register passes `ready` through, so no path may lead from one into another.
+        let feeds_no_sink =
+            link.to.node().is_some_and(|node| topology.ejections(node).count() == 0);
         let plain = lean && vcs == 1 && settings.hop_cycles == 1;
         let (flow, credit_delay) = match direct {
-            true if plain && (ejects || injects && feeds_lone_stage) => (Flow::Register, 0),
+            true if plain && (ejects || injects && feeds_no_sink) => (Flow::Register, 0),
             true => (Flow::ReadyValid, 1),
             false => (Flow::Credits, 2 + stages),
         };

@@ -1,7 +1,7 @@
 //! Drives the inputs: hostile random traffic, or the packets of a workload.
 //!
 //! Random traffic passes through moods, from a trickle to a flood on one stalling sink, with packets
-//! of mixed lengths, gaps, bad destinations, paths that fail and return, and a reset in the middle.
+//! of mixed lengths, gaps, bad destinations, paths that fail and return, and resets.
 
 use std::collections::VecDeque;
 
@@ -138,8 +138,9 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             );
             inputs.fill(&source.data, || random.random());
         }
-        // The reset falls in the second flood, with every buffer busy.
-        let reset = hostile && now == mood_cycles * (MOODS.len() as u64 + 2) - 1;
+        // The last two thirds run without a reset, so that the scoreboard sees a lost packet.
+        let early = hostile && now < self.cycles / 3;
+        let reset = early && (now + 1 == self.cycles / 3 || self.random.random_ratio(1, 120));
         if reset {
             self.senders.fill(Sender::default());
         }

@@ -6,5 +6,6 @@ pub mod crossbar;
 pub mod fifo;
 pub mod level;
 pub mod multiplexer;
+pub mod skid_buffer;
 pub mod storage;
 pub mod vc_buffer;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use nocsmith_net::ids::ones;
 use nocsmith_net::routing::Decision;
+use nocsmith_net::spec::Buffers;
 use nocsmith_net::transport::Flow;
 
 use super::choice::{Target, choose};
@@ -14,6 +15,7 @@ use crate::netlist::{Builder, Signal, Wire};
 use crate::parts::arbiter::round_robin;
 use crate::parts::fifo::control_queue;
 use crate::parts::level::Level;
+use crate::parts::skid_buffer::skid_buffer;
 use crate::parts::vc_buffer::VcBuffer;
 
 struct InputChannel<'m> {
@@ -121,20 +123,18 @@ impl<'m> Input<'m> {
             m.any(push.iter().copied())
         };
         let data = m.concat([forward.flit.payload, source, header]);
-        let buffer = VcBuffer {
-            depth: link.transport.depth,
-            pipelined: router.pipelined,
-            write,
-            data,
-            push,
-            chosen: chosen.clone(),
-            pop,
+        let (depth, pipelined, buffer) =
+            (link.transport.depth, router.pipelined, format!("{name}_buffer"));
+        let front = if (push.len(), depth, pipelined, m.library.style.buffers)
+            == (1, 2, false, Buffers::Auto)
+        {
+            skid_buffer(m, &buffer, push[0], data, channels[0].full)
+        } else {
+            VcBuffer { depth, pipelined, write, data, push, chosen: chosen.clone(), pop }
+                .build(m, &buffer)
         };
-        let [payload, source, header] = buffer.build(m, &format!("{name}_buffer")).split([
-            link.payload_bits,
-            source.width(),
-            header.width(),
-        ]);
+        let [payload, source, header] =
+            front.split([link.payload_bits, source.width(), header.width()]);
         Self {
             name,
             granted,

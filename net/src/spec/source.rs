@@ -174,8 +174,8 @@ fn explain(key: String, message: &str) -> Error {
     };
     let found = found.split_once(": ").map_or(found, |(_, found)| found);
     let expected = match expected {
-        "u32" => "a whole number from 0 to 4294967295, without quotes",
-        "u64" | "usize" => "a whole number, 0 or more, without quotes",
+        "u32" => "a whole number, 0 or more and under 2^32, without quotes",
+        "u8" | "u64" | "usize" => "a whole number, 0 or more, without quotes",
         "f64" => "a number, without quotes",
         "a boolean" => "true or false, without quotes",
         "a string" | "string only" => "a word in quotes",

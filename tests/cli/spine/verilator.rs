@@ -20,7 +20,9 @@ fn check(file: &str) {
     assert!(run_testbench(&project).expect(0).stdout.contains("PASS"));
     let run = project.json("verify net.toml --rtl . --cycles 4000");
     assert!(
-        run["mismatches"] == 0 && run["resets"] == 1 && run["flits"].as_u64() > Some(500),
+        run["mismatches"] == 0
+            && run["resets"].as_u64() > Some(2)
+            && run["flits"].as_u64() > Some(500),
         "{run}"
     );
 }
