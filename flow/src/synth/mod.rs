@@ -14,6 +14,7 @@ use std::num::NonZero;
 
 use nocsmith_gen::File;
 use nocsmith_hw::Design;
+use nocsmith_hw::netlist::{Cell, Op};
 use nocsmith_hw::standalone::{Loop, harness};
 use nocsmith_net::Network;
 use serde::Serialize;
@@ -31,6 +32,8 @@ use timing::Routed;
 
 /// More than any network reaches, so that nextpnr never stops trying.
 const GOAL_MHZ: &str = "250";
+/// About 200,000 LUTs. Yosys would take hours over more.
+const MOST_STATE_BITS: u64 = 100_000;
 const CLOCK: &str = "clk";
 
 /// A design on its way through the tools.
@@ -59,6 +62,13 @@ impl Synthesis<'_> {
     /// Maps the design to the target's cells, and leaves `mapped.json` and `mapped.v`.
     pub fn map(&self) -> Result<Area> {
         let top = &self.design.top().name;
+        let bits = state_bits(self.design);
+        if bits > MOST_STATE_BITS {
+            return Err(Error::Other(format!(
+                "{top} has {bits} bits of registers and RAM ports, and synth takes at most \
+                 {MOST_STATE_BITS}; measure one router with --router"
+            )));
+        }
         (self.progress)(format!("mapping {top} with Yosys"));
         let rtl = nocsmith_gen::rtl(self.network, self.design);
         self.workspace.write(&rtl)?;
@@ -169,6 +179,17 @@ impl Synthesis<'_> {
         self.workspace.run(&tool::find_fpga_tool(device.nextpnr)?, &arguments)?;
         self.workspace.json(&report)
     }
+}
+
+/// The bits of all registers and the widths of all RAMs: a measure of size that needs no tool.
+fn state_bits(design: &Design) -> u64 {
+    let mut totals: Vec<u64> = Vec::new();
+    for module in &design.modules {
+        let stores = |cell: &&Cell| matches!(cell.op, Op::Register { .. } | Op::Read { .. });
+        let own = module.cells.iter().filter(stores).map(|cell| u64::from(cell.width));
+        totals.push(own.chain(module.instances.iter().map(|placed| totals[placed.module])).sum());
+    }
+    totals.last().copied().unwrap_or_default()
 }
 
 /// Merges the modules that were mapped apart, and writes the result.

@@ -15,6 +15,14 @@ impl Workspace {
         tool::scratch([]).map(Self)
     }
 
+    /// Whether `folder` holds nothing, or the files of an earlier run.
+    pub fn may_replace(folder: &Path) -> bool {
+        match std::fs::read_dir(folder) {
+            Ok(mut entries) => entries.next().is_none() || folder.join("map.ys").exists(),
+            Err(error) => error.kind() == std::io::ErrorKind::NotFound,
+        }
+    }
+
     pub(super) fn write(&self, files: &[File]) -> Result<()> {
         tool::write(self.0.path(), files)
     }

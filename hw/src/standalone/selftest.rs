@@ -12,7 +12,6 @@ use super::wrapper::{pass_clocks, wrap};
 use crate::netlist::{Builder, Design, Port, Register, Signal};
 use crate::ports::{carried, carried_bits, master, slave};
 
-const ROUNDS_TO_PASS: u32 = 64;
 /// More than any board holds. A round has a packet for every pair.
 const MOST_ENDPOINTS: usize = 256;
 const LONGEST_PACKET: u32 = 8;
@@ -70,12 +69,19 @@ pub fn selftest(network: &Network, design: &Design) -> Result<Design> {
         let hangs = quiet.q.at(quiet.q.width() as usize - 1);
         let failed = m.register("failed", 1, 0);
         failed.set(failed.q | hangs | m.any(states.iter().map(|state| state.wrong)));
-        let rounds = m.register("rounds", bits_for(ROUNDS_TO_PASS + 1), 0);
-        let enough = rounds.q.is(ROUNDS_TO_PASS.into()).named("enough");
+        let needed = rounds_to_pass(network);
+        let rounds = m.register("rounds", bits_for(needed + 1), 0);
+        let enough = rounds.q.is(needed.into()).named("enough");
         rounds.set_if(next_round.q & !enough, rounds.q + rounds.q.like(1));
         m.port_out("pass_o", enough & !failed.q);
         m.port_out("fail_o", failed.q);
     }))
+}
+
+/// Fewer where a guard spaces packets out, so that a simulation of the test still ends soon.
+fn rounds_to_pass(network: &Network) -> u32 {
+    let intervals = network.topology.endpoint_ids().filter_map(|id| network.guard(id).min_interval);
+    (1024 / intervals.fold(1, u32::max)).clamp(1, 64)
 }
 
 /// The width of a beat's place in its packet, such that no packet is too long for any source.

@@ -6,8 +6,11 @@ use nocsmith::hw::standalone::selftest;
 use nocsmith::net::Network;
 
 use super::{build, tamper};
+use crate::support::Project;
 
 const MESH: &str = "[topology]\nkind = \"mesh\"\nsize = [3, 2]\n";
+
+type Fault = fn(u32) -> Op;
 
 /// Whether it passes and whether it fails, once it does either.
 fn outcome(network: &Network, design: &Design) -> [u64; 2] {
@@ -32,6 +35,7 @@ fn sound_networks_pass() {
         "[router]\nmax_packet_flits = 1",
         "[router]\nmax_packet_flits = 5\nswitching = \"store-and-forward\"",
         "[router]\nswitching = \"circuit\"",
+        "[[endpoint]]\nname = \"slow\"\nguard = { max_packet_flits = 3, stall_cycles = 2, min_interval = 300 }",
         "[routing]\nalgorithm = \"escape\"",
     ];
     let meshes = settings.map(|settings| format!("{MESH}{settings}"));
@@ -44,9 +48,17 @@ fn sound_networks_pass() {
 }
 
 #[test]
+fn the_examples_with_forwarding_and_one_way_endpoints_pass() {
+    for name in ["forwarding", "kus_one_way"] {
+        let (network, design) = build(&Project::example(&format!("{name}.toml")).read("net.toml"));
+        assert_eq!(outcome(&network, &design), [1, 0], "{name}");
+    }
+}
+
+#[test]
 fn every_kind_of_fault_fails() {
     let (network, sound) = build(MESH);
-    let faults: [(&str, fn(u32) -> Op); 8] = [
+    let faults: [(&str, Fault); 8] = [
         ("m_axis_ep4_tdata", Op::Not),
         ("m_axis_ep4_tid", |_| Op::Constant(2)),
         ("m_axis_ep4_tlast", |_| Op::Constant(0)),

@@ -94,6 +94,8 @@ fn bad_requests_are_refused_with_the_cause() {
         ("--target ecp5 --router r1_1", "did you mean `r1_0`"),
         ("--target ecp5 --seeds 0", "--seeds"),
         ("--target ecp5 --router 0 --testbench", "--testbench"),
+        ("--target ecp5 --keep .", "holds other files"),
+        ("--target ecp5 --set topology.size=[12,12] --set router.data_bits=512", "--router"),
         ("--target stratix", "ecp5, ice40, xc7"),
     ] {
         let run = project.run(&format!("synth net.toml {arguments}")).expect(2);

@@ -1,7 +1,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use nocsmith_flow::synth::{
     Area, CriticalPath, Synthesis, Target, TestbenchRun, Timing, Workspace,
@@ -41,6 +41,9 @@ pub struct Synth {
     /// Keep the scripts, logs and netlists in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
+    /// Replace files in that folder that were edited since an earlier run
+    #[arg(long, requires = "keep")]
+    force: bool,
     /// Measure a network that is not proved free of deadlock
     #[arg(long)]
     allow_deadlock: bool,
@@ -75,6 +78,9 @@ impl Synth {
             Family::Ice40 => Target::Ice40,
             Family::Xc7 => Target::Xc7,
         };
+        if let Some(keep) = self.keep.as_ref().filter(|keep| !Workspace::may_replace(keep)) {
+            bail!("{} holds other files; give --keep a new or empty folder", keep.display());
+        }
         let mut network = session.network(&self.file)?;
         network.spec.hardware.lut_inputs.get_or_insert(target.lut_inputs());
         let node = self.router.as_ref().map(|id| network.topology.find_node(id)).transpose()?;
@@ -99,7 +105,7 @@ impl Synth {
         let report = self.measure(&synthesis, &loops);
         // The logs of a run that failed are the most useful.
         if let Some(keep) = &self.keep {
-            folder::write(keep, &workspace.files()?, false)?;
+            folder::write(keep, &workspace.files()?, self.force)?;
         }
         let report = report?;
         let passed = report.testbench.as_ref().is_none_or(|run| run.passed);
