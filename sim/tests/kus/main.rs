@@ -3,6 +3,7 @@
 mod conflict_freedom;
 mod deadlines;
 mod hostile;
+mod search;
 
 use nocsmith_net::Network;
 use nocsmith_net::realtime::{Bound, Schedule, bounds};
