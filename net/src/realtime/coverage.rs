@@ -3,6 +3,7 @@
 use super::{Schedule, route};
 use crate::spec::Switching;
 use crate::topology::Family;
+use crate::topology::kus::routes_itself;
 use crate::{EndpointId, Network};
 
 /// Why a network's flows have no bound.
@@ -11,13 +12,13 @@ use crate::{EndpointId, Network};
 pub struct NoBound(pub String);
 
 pub(super) fn check(network: &Network, schedule: &Schedule) -> Result<(), NoBound> {
-    let Network { spec, topology, routes, router, .. } = network;
+    let Network { spec, topology, router, .. } = network;
     let transports = || topology.link_ids().map(|link| network.transport(link));
     let covers_only = |what: &str| Err(NoBound(format!("the analysis covers only {what}")));
     if !matches!(topology.family, Family::Kus(_) | Family::Crossbar) {
         return covers_only("a KUS or a crossbar");
     }
-    if routes.algorithm != "self-routing" {
+    if !routes_itself(network) {
         return covers_only("`self-routing`");
     }
     if router.switching != Switching::Wormhole {
@@ -31,6 +32,9 @@ pub(super) fn check(network: &Network, schedule: &Schedule) -> Result<(), NoBoun
     }
     if !spec.forwards.is_empty() {
         return covers_only("files without [[forward]] entries");
+    }
+    if topology.endpoints.iter().any(|endpoint| spec.hardware.has_own_clock(endpoint)) {
+        return covers_only("endpoints on the network's clock");
     }
     for flow in &schedule.flows {
         let [from, to] = [flow.source, flow.destination].map(|id| topology.endpoint(id));

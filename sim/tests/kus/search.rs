@@ -1,6 +1,6 @@
 //! A seeded search for a latency above its bound, over random flow sets and hostile phasings.
 //!
-//! `NOCSMITH_FLOW_SETS=2000 cargo test -p nocsmith-sim --test kus search -- --nocapture` searches
+//! `NOCSMITH_FLOW_SETS=500 cargo test -p nocsmith-sim --test kus search -- --nocapture` searches
 //! further, and prints how tight the bounds are.
 
 use std::fmt::Write;

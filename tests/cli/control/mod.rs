@@ -1,1 +1,6 @@
-//! The control commands.
+//! `check` and `sim` on control networks, their pages, and conflict freedom in the circuit.
+
+mod check;
+mod deadlines;
+mod lockstep;
+mod pages;

@@ -4,9 +4,15 @@ use super::Kus;
 use crate::realtime::route;
 use crate::{EndpointId, Network};
 
+/// Whether the headers are lists of ports, and not those of another algorithm.
+pub fn routes_itself(network: &Network) -> bool {
+    network.routes.algorithm == "self-routing"
+}
+
 /// The ports that a packet's header names on its way through a KUS. `None` if the source refuses it.
 pub fn ports(network: &Network, source: EndpointId, destination: EndpointId) -> Option<Vec<u32>> {
-    let (kus, header) = (Kus::of(&network.topology)?, network.header(source, destination)?);
+    let kus = Kus::of(&network.topology).filter(|_| routes_itself(network))?;
+    let header = network.header(source, destination)?;
     let nodes = route(network, source, destination);
     let nodes = nodes.filter_map(|link| network.topology.link(link).to.node());
     let fields = nodes.filter_map(|node| kus.stages[node.index()].reads);

@@ -19,7 +19,7 @@ mod wiring;
 
 pub use conflicts::{Conflict, conflicts};
 pub use cost::Cost;
-pub use headers::ports;
+pub use headers::{ports, routes_itself};
 pub use incidence::{Peer, SwitchRow, incidence};
 pub use options::{Form, KusOptions};
 pub use redundancy::{PairClass, Redundancy, redundancy};

@@ -1,6 +1,6 @@
 //! The incidence table and the headers, laid out as in the paper.
 
-use nocsmith_net::topology::kus::{Kus, Peer, SwitchRow, incidence, ports};
+use nocsmith_net::topology::kus::{Kus, Peer, SwitchRow, incidence, ports, routes_itself};
 use nocsmith_net::{EndpointId, Network};
 use serde_json::{Value, json};
 
@@ -11,10 +11,12 @@ const SWITCHES_SHOWN: usize = 64;
 const HEADERS_SHOWN: usize = 4;
 
 pub fn report(network: &Network, kus: &Kus, text: &mut Text, json: &mut Value) {
-    headers(network, kus, text, json);
+    if routes_itself(network) {
+        headers(network, kus, text, json);
+    }
     let rows = incidence(network);
-    let has_trees = rows.iter().flat_map(|row| row.inputs.iter().chain(&row.outputs));
-    let has_trees = has_trees.into_iter().any(|peer| matches!(peer, Peer::Tree(_)));
+    let mut peers = rows.iter().flat_map(|row| row.inputs.iter().chain(&row.outputs));
+    let has_trees = peers.any(|peer| matches!(peer, Peer::Tree(_)));
     let trees = if has_trees { "; + marks a tree, by its first unit" } else { "" };
     text.row("incidence", format!("unit n is endpoint n - 1{trees}"));
     let cells = |row: &SwitchRow| {
