@@ -5,6 +5,7 @@
 
 pub mod clocking;
 pub mod endpoint;
+pub mod formal;
 pub mod link;
 pub mod netlist;
 pub mod network;

@@ -1,1 +1,136 @@
-//! Proves the circuit's assertions with Yosys.
+//! Proves the assertions in the Verilog of one circuit with Yosys, by induction over time.
+
+mod property;
+mod script;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use nocsmith_gen::verilog::{HOLDS, print};
+use nocsmith_gen::{FILE_LIST, File};
+use nocsmith_hw::Design;
+use nocsmith_hw::formal::Harness;
+use nocsmith_hw::netlist::ModuleId;
+
+pub use property::Property;
+
+use crate::{Error, Result, at, tool};
+use script::{Script, WAVEFORM};
+
+/// The cycles of history that an induction step may use. The invariants make do with fewer.
+const LONGEST_INDUCTION: u32 = 4;
+
+pub enum Verdict {
+    Proved,
+    /// A run from reset breaks these assertions in its last cycle.
+    Broken {
+        assertions: Vec<String>,
+        cycle: u32,
+        waveform: Vec<u8>,
+    },
+    /// No short run breaks one, but the induction step fails for these.
+    Unproved {
+        assertions: Vec<String>,
+    },
+    /// No traffic can pass under the assumptions, so the proof would mean nothing.
+    Vacuous,
+}
+
+pub struct Finding {
+    /// Every assertion in the circuit and its harness, by its path.
+    pub assertions: Vec<String>,
+    pub verdict: Verdict,
+}
+
+pub struct Prover<'a> {
+    yosys: PathBuf,
+    design: &'a Design,
+    /// The user's copy of the circuits, to prove in place of fresh Verilog.
+    rtl: Option<&'a [File]>,
+    /// How far from the reset a counterexample is looked for.
+    cycles: u32,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(design: &'a Design, rtl: Option<&'a [File]>, cycles: u32) -> Result<Self> {
+        Ok(Self { yosys: tool::find_fpga_tool("yosys")?, design, rtl, cycles })
+    }
+
+    pub fn prove(&self, harness: &Harness) -> Result<Finding> {
+        let files = self.files(harness)?;
+        let folder = tool::scratch(&files)?;
+        let script = Script::new(&self.design.modules[harness.module], harness, &files);
+        let run = |text: String| {
+            tool::write(folder.path(), [&File { path: "prove.ys".to_owned(), text }])?;
+            let mut yosys = Command::new(&self.yosys);
+            tool::run(yosys.args(["-q", "-l", "log", "prove.ys"]).current_dir(&folder))?;
+            let log = folder.path().join("log");
+            fs::read_to_string(&log).map_err(at(&log))
+        };
+        let log = run(script.proof(LONGEST_INDUCTION))?;
+        let listed = format!("{}/", self.design.modules[harness.module].name);
+        let assertions = log.lines().filter_map(|line| line.strip_prefix(&listed));
+        let assertions = assertions.map(plain).collect();
+        let verdict = if log.contains("Induction step proven: SUCCESS!") {
+            let covered = log.contains("SAT solving finished - model found");
+            if covered { Verdict::Proved } else { Verdict::Vacuous }
+        } else {
+            let search = run(script.search(self.cycles))?;
+            if search.contains("model found for base case: FAIL!") {
+                let (path, (cycle, assertions)) = (folder.path().join(WAVEFORM), broken(&search));
+                Verdict::Broken { assertions, cycle, waveform: fs::read(&path).map_err(at(&path))? }
+            } else {
+                let (induction, _) = log.rsplit_once("Executing SAT pass").unwrap_or_default();
+                Verdict::Unproved { assertions: broken(induction).1 }
+            }
+        };
+        Ok(Finding { assertions, verdict })
+    }
+
+    /// The harness, and every module below it.
+    fn files(&self, harness: &Harness) -> Result<Vec<File>> {
+        let mut needed: Vec<ModuleId> = vec![harness.module];
+        for id in (0..=harness.module).rev() {
+            if needed.contains(&id) {
+                needed.extend(self.design.modules[id].instances.iter().map(|placed| placed.module));
+            }
+        }
+        needed.sort_unstable();
+        needed.dedup();
+        let file = |id: ModuleId| {
+            let module = &self.design.modules[id];
+            let path = format!("rtl/{}.v", module.name);
+            let Some(rtl) = self.rtl.filter(|_| id != harness.module) else {
+                return Ok(File { path, text: print(self.design, module) });
+            };
+            rtl.iter().find(|file| file.path == path).cloned().ok_or_else(|| {
+                Error::Other(format!(
+                    "{FILE_LIST} lists no {path}; give the folder that `gen` wrote for this network"
+                ))
+            })
+        };
+        needed.into_iter().map(file).collect()
+    }
+}
+
+/// A path inside the harness, as it is inside the circuit.
+fn plain(path: &str) -> String {
+    path.strip_prefix("subject.").unwrap_or(path).to_owned()
+}
+
+/// The last cycle of the last run that Yosys printed, counted from the reset, and the assertions
+/// that fail in it. Each row has a time step, a signal and its value.
+fn broken(log: &str) -> (u32, Vec<String>) {
+    let table = log.rsplit("Time Signal Name").next().unwrap_or_default();
+    let failures =
+        table.lines().filter_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
+            [step, signal, "0", ..] => Some((
+                step.parse::<u32>().ok()?,
+                plain(signal.strip_prefix('\\')?.strip_suffix(HOLDS)?),
+            )),
+            _ => None,
+        });
+    let (steps, assertions): (Vec<u32>, _) = failures.unzip();
+    (steps.last().map_or(0, |step| step - 1), assertions)
+}

@@ -1,5 +1,7 @@
 //! The commands that prove the circuit.
 
+mod prove;
+
 use anyhow::Result;
 use clap::Subcommand;
 
@@ -7,10 +9,14 @@ use crate::input::Session;
 use crate::output::Outcome;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Prove(prove::Prove),
+}
 
 impl Command {
-    pub fn run(self, _session: &mut Session) -> Result<Outcome> {
-        match self {}
+    pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        match self {
+            Self::Prove(command) => command.run(session),
+        }
     }
 }

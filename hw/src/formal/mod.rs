@@ -1,0 +1,132 @@
+//! Harnesses in which a router, a source or a sink is proved on its own.
+//!
+//! A harness leaves every input free, assumes what the neighbours on the links guarantee, and
+//! states the invariants that make the circuit's own assertions inductive. It reads the circuit's
+//! ports, and these signals inside it:
+//!
+//! | Circuit | Signals |
+//! |---|---|
+//! | queue, FIFO | its ports; `entry{i}_q`, or `write_q`, `read_q` and `slots_q` or `slot{i}_q` |
+//! | router | the queue `{input}_vc{n}`, `{input}_vc{n}_owns_{output}_vc{n}_q`, `{input}_vc{n}_tails_q`, the counter `{output}_vc{n}` |
+//! | source | `sending_q`, `vc_q`, `header_q` |
+//! | sink | the FIFO `vc{n}`, `in_packet_q`, `vc_q` |
+
+mod endpoint;
+mod headers;
+mod links;
+mod queue;
+mod router;
+mod subject;
+
+use std::collections::BTreeMap;
+
+use nocsmith_net::proof::Reach;
+use nocsmith_net::{Error, LinkId, Network, NodeId, Result};
+use rustc_hash::FxHashMap;
+
+use crate::netlist::{Design, Library, ModuleId};
+use crate::usage::Usage;
+use headers::Headers;
+use subject::Subject;
+
+/// The harness's output that rises once traffic has passed under all its assumptions.
+pub const COVERED: &str = "covered";
+
+/// The solver's work grows faster than the buffers do.
+const DEEPEST_BUFFER: u32 = 64;
+const MOST_HEADERS: usize = 1 << 26;
+
+const CONTRACT: &str = "A proof's harness: any neighbours that keep the rules of the links.";
+
+pub struct Harness {
+    pub module: ModuleId,
+    /// The module that is proved, and the names of its instances in the network.
+    pub subject: ModuleId,
+    pub instances: Vec<String>,
+    /// Inputs that the prover must join to signals of the flattened harness, with their names.
+    pub probes: Vec<(String, String)>,
+    /// Cycles, the reset included, within which [`COVERED`] can rise.
+    pub cycles_to_cover: u32,
+}
+
+/// The network's modules, and a harness for each distinct router, source and sink.
+pub struct Harnesses {
+    pub design: Design,
+    pub harnesses: Vec<Harness>,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Node(NodeId),
+    Source(LinkId),
+    Sink(LinkId),
+}
+
+pub fn harnesses(network: &Network, reach: &Reach) -> Result<Harnesses> {
+    check_size(network)?;
+    let (core, usage) = (crate::build_core(network, reach), Usage::new(network, reach));
+    let (headers, groups) = (Headers::find(network, &usage), by_module(network, &core));
+    let library = Library::fitted(&format!("{}_proof", network.spec.name), network);
+    let library = library.with(core.clone());
+    let harness = |(subject, places): (ModuleId, Vec<(String, Place)>)| {
+        let m = library.module("harness", CONTRACT);
+        let placed = Subject::place(&m, &core, subject);
+        match places[0].1 {
+            Place::Node(_) => {
+                let node = |(_, place): &(_, Place)| match *place {
+                    Place::Node(id) => Some(id),
+                    _ => None,
+                };
+                let nodes: Vec<NodeId> = places.iter().filter_map(node).collect();
+                router::surround(&placed, network, &usage, &headers, &nodes);
+            }
+            Place::Source(link) => endpoint::surround_source(&placed, usage.link(link)),
+            Place::Sink(link) => {
+                endpoint::surround_sink(&placed, usage.link(link).expect("a sink's link is used"));
+            }
+        }
+        let (probes, cycles_to_cover) = placed.finish();
+        let instances = places.into_iter().map(|(name, _)| name).collect();
+        Harness { module: m.finish(), subject, instances, probes, cycles_to_cover }
+    };
+    let harnesses: Vec<Harness> = groups.into_iter().map(harness).collect();
+    let last = harnesses.last().expect("a network has a source").module;
+    Ok(Harnesses { design: library.into_design(last), harnesses })
+}
+
+/// The routers, sources and sinks of `core`, with their names, by the module that they share.
+fn by_module(network: &Network, core: &Design) -> BTreeMap<ModuleId, Vec<(String, Place)>> {
+    let topology = &network.topology;
+    let mut places: FxHashMap<String, Place> =
+        topology.node_ids().map(|id| (topology.node(id).name.clone(), Place::Node(id))).collect();
+    for endpoint in &topology.endpoints {
+        let name = &endpoint.name;
+        places
+            .extend(endpoint.injection.map(|link| (format!("{name}_source"), Place::Source(link))));
+        places.extend(endpoint.ejection.map(|link| (format!("{name}_sink"), Place::Sink(link))));
+    }
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for instance in &core.top().instances {
+        if let Some(place) = places.remove_entry(&instance.name) {
+            groups.entry(instance.module).or_default().push(place);
+        }
+    }
+    groups
+}
+
+fn check_size(network: &Network) -> Result<()> {
+    let topology = &network.topology;
+    let deepest = topology.link_ids().map(|link| network.transport(link).depth).max().unwrap_or(0);
+    if deepest > DEEPEST_BUFFER {
+        let message = format!("buffers of {deepest} flits are too deep to prove");
+        return Err(Error::at("router.buffer_flits", message).help(format!(
+            "the limit is {DEEPEST_BUFFER}: prove the network with shallower buffers"
+        )));
+    }
+    let headers = topology.links.len() * topology.endpoints.len();
+    if headers > MOST_HEADERS {
+        return Err(Error::at("topology", format!("the proof would list up to {headers} headers"))
+            .help(format!("the limit is {MOST_HEADERS}: make the network smaller")));
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! The harness of a router.
+
+use nocsmith_net::ids::ones;
+use nocsmith_net::routing::Decision;
+use nocsmith_net::{Network, NodeId};
+
+use super::headers::{Headers, is_one_of};
+use super::links::{receiver, sender};
+use super::queue::{Queue, count};
+use super::subject::{Subject, same};
+use crate::link::{Header, pack};
+use crate::netlist::Signal;
+use crate::parts::level::Level;
+use crate::router::{InputShape, RouterShape};
+use crate::usage::Usage;
+
+/// `nodes` are all those that share the subject's module.
+pub fn surround(
+    subject: &Subject,
+    network: &Network,
+    usage: &Usage,
+    headers: &Headers,
+    nodes: &[NodeId],
+) {
+    let (m, shape) = (subject.m, RouterShape::new(network, usage, nodes[0]));
+    for (index, input) in shape.inputs.iter().enumerate() {
+        let (port, depth) = (&input.name, input.link.transport.depth);
+        let names: Vec<String> = ones(input.link.vcs).map(|vc| format!("{port}_vc{vc}")).collect();
+        let queues: Vec<Queue> =
+            names.iter().map(|name| Queue::new(subject, name, depth)).collect();
+        let under_way = sender(subject, port, input.link, |position| queues[position].level);
+
+        let packed = subject.port(&format!("{port}_header_i"));
+        let header = Header { packed, present: input.link.header };
+        let header = header.select(input.decoder.header_bits());
+        for (position, vc) in ones(input.link.vcs).enumerate() {
+            let real = nodes.iter().flat_map(|&node| {
+                let links = network.topology.node(node).inputs.iter().copied();
+                let link = links.filter(|&link| usage.link(link).is_some()).nth(index);
+                let here = pack(network.routes.here(node), shape.here_bits()) << header.width();
+                let seen = headers.on(link.expect("the nodes have equal inputs"), vc);
+                seen.iter().map(move |&header| here | u64::from(header))
+            });
+            let is_real = is_one_of(m.concat([header, subject.port("here_i")]), real.collect());
+            let (name, valid) = (&names[position], subject.port(&format!("{port}_valid_i")));
+            m.assume(&format!("{name}_has_a_real_header"), !valid.at(position) | is_real);
+            let channel = Channel { subject, name, queue: &queues[position], input, position };
+            channel.holds_whole_packets(&shape, under_way[position]);
+        }
+    }
+    let ends = shape
+        .outputs
+        .iter()
+        .filter_map(|output| Some(receiver(subject, &output.name, output.link?, shape.pipelined)));
+    subject.cover("a_packet_left", m.any(ends), 0);
+}
+
+/// One virtual channel of an input.
+struct Channel<'a, 'm> {
+    subject: &'a Subject<'m>,
+    name: &'a str,
+    queue: &'a Queue<'a, 'm>,
+    input: &'a InputShape<'a>,
+    position: usize,
+}
+
+/// A queue's entry as its route, with a bit for each candidate, and whether it is a tail.
+fn route_and_tail(entry: Signal) -> [Signal; 2] {
+    entry.split([entry.width() - 1, 1])
+}
+
+impl<'m> Channel<'_, 'm> {
+    /// States that all flits of a packet, from the one that is yet to come to the one that has
+    /// taken an output, have one route.
+    fn holds_whole_packets(&self, router: &RouterShape, under_way: Signal<'m>) {
+        let Self { subject, name, queue, .. } = *self;
+        let m = subject.m;
+        let (push, [arriving, _]) =
+            (queue.signal("push_i"), route_and_tail(queue.signal("data_i")));
+        let latest = m.storage(&format!("{name}_latest"), arriving.width()).set_if(push, arriving);
+        // This follows from equal headers, since the decoder has no state.
+        m.assume(&format!("{name}_keeps_its_route"), !(push & under_way) | same(arriving, latest));
+
+        let (mut tails, mut whole) = (count(queue.level).like(0), m.bit(true));
+        for entry in queue.entries() {
+            let ([route, tail], [behind, _]) =
+                (route_and_tail(entry.value), route_and_tail(entry.behind));
+            let is_newest = tail.equals(!under_way) & (tail | same(route, latest));
+            let goes_on = entry.is_followed.select(tail | same(route, behind), is_newest);
+            whole = whole & (!entry.in_use | goes_on & self.is_in_table(route));
+            tails = tails + (entry.in_use & tail).resize(tails.width());
+        }
+        m.assert(&format!("{name}_holds_whole_packets"), whole);
+        if router.stores_whole_packets {
+            let counter = Level { code: subject.probe(&format!("{name}_tails_q")), ..queue.level };
+            m.assert(&format!("{name}_counts_its_tails"), count(counter).equals(tails));
+        }
+
+        let occupied = queue.level.at_least(1);
+        let oldest = occupied.select(route_and_tail(queue.signal("front_o"))[0], latest);
+        let owned = self.owned(router, oldest);
+        let follows = m.all(owned.iter().map(|&(owns, is_routed_there)| !owns | is_routed_there));
+        let in_step = occupied | m.any(owned.iter().map(|&(owns, _)| owns)).equals(under_way);
+        m.assert(&format!("{name}_body_follows_head"), follows & in_step);
+    }
+
+    fn is_in_table(&self, route: Signal<'m>) -> Signal<'m> {
+        let (m, decoder) = (self.subject.m, self.input.decoder);
+        let (candidates, bits) = (decoder.candidates(self.position), route.bits());
+        let matches = |decision: &Decision| {
+            let offered = candidates.iter().map(|one| decision.candidates.contains(one));
+            m.all(bits.iter().zip(offered).map(|(bit, offered)| bit.is(offered.into())))
+        };
+        m.any(decoder.decisions(self.position).map(matches))
+    }
+
+    /// For each output channel that it can take: whether it owns it, and whether `route` allows it.
+    fn owned(&self, router: &RouterShape, route: Signal<'m>) -> Vec<(Signal<'m>, Signal<'m>)> {
+        let mut allowed = std::collections::BTreeMap::new();
+        for (candidate, bit) in
+            self.input.decoder.candidates(self.position).iter().zip(route.bits())
+        {
+            let output = &router.outputs[usize::from(candidate.port)].name;
+            for vc in ones(candidate.vcs) {
+                let known = allowed.entry(format!("{}_owns_{output}_vc{vc}_q", self.name));
+                known.and_modify(|known| *known = *known | bit).or_insert(bit);
+            }
+        }
+        allowed.into_iter().map(|(owns, allowed)| (self.subject.probe(&owns), allowed)).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! The circuit inside a harness: its ports, and probes on the signals within it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::COVERED;
+use crate::netlist::{Builder, Design, Module, ModuleId, Signal};
+
+const INSTANCE: &str = "subject";
+/// The reset, and the cycles that the last packet needs to leave.
+const CYCLES_TO_LEAVE: u32 = 7;
+
+pub struct Subject<'m> {
+    pub m: &'m Builder<'m>,
+    design: &'m Design,
+    module: &'m Module,
+    ports: FxHashMap<String, Signal<'m>>,
+    probes: RefCell<BTreeMap<String, Signal<'m>>>,
+    /// Events that must all be possible in one run, each with the cycles that it may need.
+    goals: RefCell<Vec<(Signal<'m>, u32)>>,
+}
+
+impl<'m> Subject<'m> {
+    /// Places the module `id`, with an input of the harness on each of its own.
+    pub fn place(m: &'m Builder, design: &'m Design, id: ModuleId) -> Self {
+        let module = &design.modules[id];
+        let mut ports: FxHashMap<String, Signal> = (module.inputs())
+            .map(|port| (port.name.clone(), m.port_in(&port.name, module.cell(port.cell).width)))
+            .collect();
+        let outputs = m.instance(INSTANCE, id, |port| ports[port]);
+        ports.extend(outputs);
+        Self { m, design, module, ports, probes: RefCell::default(), goals: RefCell::default() }
+    }
+
+    /// A port, which has no bits if the circuit has left it out.
+    pub fn port(&self, name: &str) -> Signal<'m> {
+        self.ports.get(name).copied().unwrap_or(self.m.constant(0, 0))
+    }
+
+    /// The signal at `path`, such as `in0_vc1.level_o` or `vc0.slots_q[3]`.
+    pub fn probe(&self, path: &str) -> Signal<'m> {
+        let missing = || panic!("the proof reads {path}, which {} lacks", self.module.name);
+        self.find(path).unwrap_or_else(missing)
+    }
+
+    pub fn find(&self, path: &str) -> Option<Signal<'m>> {
+        let width = self.width_of(self.module, path)?;
+        let mut probes = self.probes.borrow_mut();
+        let probe = probes.entry(path.to_owned());
+        Some(*probe.or_insert_with(|| self.m.port_in(&probe_name(path), width)))
+    }
+
+    fn width_of(&self, module: &Module, path: &str) -> Option<u32> {
+        if let Some((name, rest)) = path.split_once('.') {
+            let instance = module.instances.iter().find(|instance| instance.name == name)?;
+            return self.width_of(&self.design.modules[instance.module], rest);
+        }
+        if let Some((name, _)) = path.split_once('[') {
+            let memory = module.memories.iter().find(|memory| memory.name == name)?;
+            return Some(module.cell(memory.data).width);
+        }
+        let port = module.ports.iter().find(|port| port.name == path);
+        let named = || module.cells.iter().find(|cell| cell.name.as_deref() == Some(path));
+        port.map(|port| module.cell(port.cell)).or_else(named).map(|cell| cell.width)
+    }
+
+    /// Demands that `event` can happen, within `cycles` of the reset or soon after the others.
+    pub fn cover(&self, name: &str, event: Signal<'m>, cycles: u32) {
+        let seen = self.m.register(name, 1, 0).set_if(event, self.m.bit(true));
+        self.goals.borrow_mut().push((seen, cycles));
+    }
+
+    /// Returns the probes, and the cycles that the goals need.
+    pub fn finish(self) -> (Vec<(String, String)>, u32) {
+        let (seen, cycles): (Vec<Signal>, Vec<u32>) = self.goals.take().into_iter().unzip();
+        self.m.port_out(COVERED, self.m.all(seen));
+        let paths = self.probes.take().into_keys();
+        let probes = paths.map(|path| (probe_name(&path), format!("{INSTANCE}.{path}")));
+        (probes.collect(), cycles.into_iter().max().unwrap_or(0) + CYCLES_TO_LEAVE)
+    }
+}
+
+/// Whether two signals of any width are equal.
+pub fn same<'m>(one: Signal<'m>, other: Signal<'m>) -> Signal<'m> {
+    !one.builder.any((one ^ other).bits())
+}
+
+fn probe_name(path: &str) -> String {
+    format!("probe_{}", path.replace(['.', '['], "_").replace(']', ""))
+}
