@@ -2,7 +2,10 @@
 
 mod buffers;
 mod clocks;
+mod cocotb;
+mod prove;
 mod resets;
+mod two_networks;
 
 use crate::support::{Project, Run};
 
