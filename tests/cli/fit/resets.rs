@@ -28,10 +28,10 @@ fn every_reset_style_lints_and_passes_its_testbench() {
 #[test]
 fn lockstep_checks_the_core_with_an_asynchronous_low_reset_and_says_where_it_stops() {
     let project = project("async", "low", "buffers = \"block-ram\"\nclocks = { ep3 = 50 }");
-    let report = project.json("verify net.toml --cycles 3000");
+    project.run("gen net.toml -o out").expect(0);
+    let report = project.json("verify net.toml --cycles 3000 --rtl out");
     assert!(report["resets"].as_u64() > Some(0) && report["flits"].as_u64() > Some(1000));
     assert_eq!(report["own_clocks"], serde_json::json!(["ep3"]));
-    project.run("gen net.toml -o out").expect(0);
     let run = project.run("verify net.toml --simulator builtin --cycles 500").expect(0);
     assert!(run.stdout.contains("cycle-exact figures stop at the"), "{}", run.stdout);
 }
