@@ -1,6 +1,7 @@
 //! The input buffer of a router, as a part of its own with a handshake on both sides.
 
-use nocsmith_net::Network;
+use nocsmith_net::spec::Buffers;
+use nocsmith_net::{Error, Network, Result};
 
 use crate::netlist::{Design, Library};
 use crate::parts::level::Level;
@@ -13,10 +14,16 @@ of in_valid_i, and at most one of out_ready_i, which also chooses the channel at
 can leave in the cycle after it came. With one channel this is an AXI4-Stream FIFO.";
 
 /// The largest buffer of `network`, holding the bits that a beat carries and its `last` flag.
-pub fn buffer(network: &Network) -> Design {
+pub fn buffer(network: &Network) -> Result<Design> {
     let transports = network.topology.link_ids().map(|link| network.transport(link));
     let largest = transports.map(|link| (link.vcs, link.depth)).max_by_key(|(v, d)| v * d);
     let (vcs, depth) = largest.expect("a network has links");
+    if vcs > 1 && network.spec.hardware.buffers == Buffers::BlockRam {
+        let message = "block RAM needs its address a cycle ahead, but a buffer alone shows the \
+            chosen channel in the same cycle";
+        return Err(Error::at("hardware.buffers", message)
+            .help("use `buffers = \"lut-ram\"`, or one virtual channel"));
+    }
     let library = Library::fitted(&format!("{}_buffer", network.spec.name), network);
     let contract = format!("A buffer of {vcs} x {depth} flits (channels x depth).\n{CONTRACT}");
     let top = {
@@ -49,5 +56,5 @@ pub fn buffer(network: &Network) -> Design {
         m.port_out("out_last_o", last);
         m.finish()
     };
-    library.into_design(top)
+    Ok(library.into_design(top))
 }

@@ -51,7 +51,7 @@ impl Gen {
         }
         let design = match node {
             Some(id) => standalone::node(&network, &proof.reach, id)?,
-            None if self.buffer => standalone::buffer(&network),
+            None if self.buffer => standalone::buffer(&network)?,
             None => nocsmith_hw::build(&network, &proof.reach),
         };
         let whole = node.is_none() && !self.buffer;

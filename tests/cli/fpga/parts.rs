@@ -73,11 +73,20 @@ fn a_router_alone_knows_its_place_in_the_mesh() {
 }
 
 #[test]
+fn a_buffer_of_several_channels_in_block_ram_is_refused() {
+    let project = Project::new(&format!("{PAIR}vcs = 2\n[hardware]\nbuffers = \"block-ram\""));
+    assert!(project.run("gen net.toml --buffer -o out").expect(2).stderr.contains("lut-ram"));
+}
+
+#[test]
 fn a_buffer_alone_is_a_queue_for_each_channel() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    for (vcs, depth) in [(1, 4), (2, 5), (3, 16)] {
-        let text = format!("{PAIR}vcs = {vcs}\nbuffer_flits = {depth}");
-        let buffer = standalone::buffer(&Network::from_toml(&text).unwrap());
+    for (vcs, depth, kind) in
+        [(1, 4, "auto"), (1, 9, "block-ram"), (2, 5, "flip-flops"), (3, 16, "auto")]
+    {
+        let text =
+            format!("{PAIR}vcs = {vcs}\nbuffer_flits = {depth}\n[hardware]\nbuffers = {kind:?}");
+        let buffer = standalone::buffer(&Network::from_toml(&text).unwrap()).unwrap();
         let (mut cycle, mut queues) = (driver(&buffer), vec![VecDeque::new(); vcs]);
         for _ in 0..4000 {
             // A channel past the last stands for none.
