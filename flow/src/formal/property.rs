@@ -23,7 +23,7 @@ impl Property {
             ("conserved", Property::Credits),
             ("grant", Property::Grants),
             ("pruned_turn", Property::Turns),
-            ("has_one_owner", Property::Packets),
+            ("_owner", Property::Packets),
             ("owns_one_channel", Property::Packets),
             ("body_follows_head", Property::Packets),
             ("interleave", Property::Packets),

@@ -33,7 +33,7 @@ use subject::Subject;
 pub const COVERED: &str = "covered";
 
 /// The solver's work grows faster than the buffers do.
-const DEEPEST_BUFFER: u32 = 64;
+const DEEPEST_BUFFER: u32 = 32;
 const MOST_HEADERS: usize = 1 << 26;
 
 const CONTRACT: &str = "A proof's harness: any neighbours that keep the rules of the links.";

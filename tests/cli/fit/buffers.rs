@@ -46,7 +46,7 @@ fn no_kind_of_buffer_changes_a_cycle() {
             let report = project.json("verify net.toml --simulator builtin --cycles 1500");
             assert!(report["flits"].as_u64() > Some(200), "{file}");
             if router == routers[0] {
-                lint_and_simulate(&project);
+                lint_and_simulate(&project, 4);
             }
         }
     }

@@ -118,12 +118,12 @@ impl<'d> Bench<'d> {
         let mut outputs = self.pins.output_values();
         let failed = self.simulator.step(core, self.in_reset[CORE], &self.inputs.0, &mut outputs.0);
         assert_eq!(failed, None);
-        for id in 0..ENDPOINTS {
+        for (id, edge) in edges.into_iter().enumerate() {
             if self.in_reset[id.min(CORE)] {
                 let latest_from = self.ports[id].latest_from;
                 self.ports[id] = Port { latest_from, ..Port::default() };
                 self.inputs.set(self.pins.sources[id].valid, false);
-            } else if edges[id] {
+            } else if edge {
                 self.send(id, &outputs);
                 self.receive(id, &outputs);
             }

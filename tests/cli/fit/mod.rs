@@ -12,16 +12,16 @@ use crate::support::{Project, Run};
 /// A 2x2 mesh, to which further sections may be added.
 const MESH: &str = "[topology]\nkind = \"mesh\"\nsize = [2, 2]\n";
 
-/// Generates into `out`, and expects silent lint and a passing testbench.
+/// Generates into `out`, and expects silent lint and a passing testbench with this many senders.
 #[track_caller]
-fn lint_and_simulate(project: &Project) {
+fn lint_and_simulate(project: &Project, senders: u32) {
     project.run("gen net.toml -o out").expect(0);
     let lint = project.tool("verilator", "--lint-only -Wall -F out/files.f").expect(0);
     assert!(!lint.stderr.contains('%'), "{}", lint.stderr);
     let compile = "-g2005 -Pnoc_tb.PACKETS=12 -o tb.vvp -s noc_tb -y out/rtl out/tb/noc_tb.v";
     project.tool("iverilog", compile).expect(0);
     let run = project.tool("vvp", "tb.vvp").expect(0);
-    assert!(run.stdout.contains("PASS: 48 packets"), "{}", run.stdout);
+    assert!(run.stdout.contains(&format!("PASS: {} packets", 12 * senders)), "{}", run.stdout);
 }
 
 fn yosys(project: &Project, script: &str) -> Run {

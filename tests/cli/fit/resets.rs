@@ -17,12 +17,21 @@ fn every_reset_style_lints_and_passes_its_testbench() {
     ];
     for (kind, active, port, statement) in styles {
         let project = project(kind, active, "clocks = { ep1 = 37, ep2 = 240.5 }");
-        lint_and_simulate(&project);
+        lint_and_simulate(&project, 4);
         let (top, source) = (project.read("out/rtl/noc.v"), project.read("out/rtl/noc_source_0.v"));
         assert!(top.contains(&format!("wire {port},")) && top.contains(&format!("ep1_{port},")));
         assert!(source.contains(statement), "{source}");
         assert_eq!(source.contains("clk or"), kind == "async");
     }
+}
+
+#[test]
+fn guarded_and_one_way_endpoints_may_have_their_own_clocks() {
+    let clocks_and_endpoints = "clocks = { a = 30, b = 1000, c = 20 }\n\
+        [[endpoint]]\nname = \"a\"\nguard.stall_cycles = 6\n\
+        [[endpoint]]\nname = \"b\"\ndirection = \"send-only\"\n\
+        [[endpoint]]\nname = \"c\"\ndirection = \"receive-only\"\n";
+    lint_and_simulate(&project("async", "high", clocks_and_endpoints), 3);
 }
 
 #[test]
