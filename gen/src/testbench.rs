@@ -9,6 +9,7 @@ use nocsmith_hw::ports::{PATH_DOWN, carried, carried_bits, flag, master, slave};
 use nocsmith_net::spec::Polarity;
 use nocsmith_net::{EndpointId, Network};
 
+use crate::template::fill;
 use crate::{File, banner};
 
 const TEMPLATE: &str = include_str!("testbench.v");
@@ -118,9 +119,7 @@ pub(crate) fn write(network: &Network, design: &Design) -> File {
         ("CONNECTIONS", connections.join(",\n    ")),
         ("NAME", name.clone()),
     ];
-    let text = fields.iter().fold(TEMPLATE.to_owned(), |text, (field, value)| {
-        text.replace(&format!("<{field}>"), value)
-    });
+    let text = fill(TEMPLATE, &fields, &[]);
     File { path: format!("tb/{name}_tb.v"), text }
 }
 
