@@ -8,9 +8,9 @@ use crate::netlist::{Builder, Signal};
 pub struct Column<'m> {
     pub name: String,
     pub inputs: Vec<Flit<'m>>,
-    /// For each input, whether it is connected. If none is, the output is of no use.
-    pub grants: Vec<Signal<'m>>,
-    /// Whether the grants act a cycle later, from a register.
+    /// The number of the input that is connected.
+    pub select: Signal<'m>,
+    /// Whether `select` acts a cycle later, from a register.
     pub pipelined: bool,
 }
 
@@ -18,7 +18,7 @@ impl<'m> Column<'m> {
     /// Returns the connected input's header, source and payload.
     pub fn build(self, m: &'m Builder, lut_inputs: u32) -> Flit<'m> {
         let name = &self.name;
-        let select = m.encode(&self.grants).named(&format!("{name}_select"));
+        let select = self.select.named(&format!("{name}_select"));
         let select = if self.pipelined { select.stored(&format!("{name}_select")) } else { select };
         let part = |part: &str, lut_inputs, of: fn(&Flit<'m>) -> Signal<'m>| {
             let inputs: Vec<Signal> = self.inputs.iter().map(of).collect();

@@ -6,6 +6,7 @@ pub mod crossbar;
 pub mod fifo;
 pub mod level;
 pub mod multiplexer;
+pub mod packet_arbiter;
 pub mod skid_buffer;
 pub mod storage;
 pub mod vc_buffer;

@@ -21,6 +21,8 @@ use crate::parts::vc_buffer::VcBuffer;
 struct InputChannel<'m> {
     /// The output channel that the front flit can move to now, if any.
     requests: BTreeMap<Target, Signal<'m>>,
+    /// The output channels that the front flit's route names, free or not.
+    routes: BTreeMap<Target, Signal<'m>>,
     /// The output channel that the packet at the front owns, if any.
     owns: BTreeMap<Target, Signal<'m>>,
     last: Signal<'m>,
@@ -157,6 +159,11 @@ impl<'m> Input<'m> {
         self.channels.iter().any(|channel| channel.requests.keys().any(|target| target.0 == port))
     }
 
+    /// Whether the front flit of an input with one virtual channel is for this output channel.
+    pub fn is_routed_to(&self, port: usize, vc: u32) -> Signal<'m> {
+        self.channels[0].routes[&(port, vc)]
+    }
+
     pub fn asks_for_port(&self, port: usize) -> Signal<'m> {
         self.asks(|target| target.0 == port)
     }
@@ -239,7 +246,7 @@ impl<'m> InputChannel<'m> {
         let no_choice = decisions.iter().all(|decision| {
             decision.candidates.iter().map(|c| c.vcs.count_ones()).sum::<u32>() <= 1
         });
-        let (mut requests, mut owns) = (BTreeMap::new(), BTreeMap::new());
+        let [mut requests, mut routes, mut owns] = [(); 3].map(|()| BTreeMap::new());
         for (&(output, vc), &head) in &heads {
             let target = format!("{}_vc{vc}", router.outputs[output].name);
             let owner = m.register(&format!("{name}_owns_{target}"), 1, 0);
@@ -258,6 +265,7 @@ impl<'m> InputChannel<'m> {
             let request = request.named(&format!("{name}_asks_{target}"));
             owner.set_if(pop.get(), request & !last);
             requests.insert((output, vc), request);
+            routes.insert((output, vc), routed_there);
             owns.insert((output, vc), owner.q);
         }
         let owned: Vec<Signal> = owns.values().copied().collect();
@@ -269,6 +277,6 @@ impl<'m> InputChannel<'m> {
             &format!("{name}_takes_no_pruned_turn"),
             !arrival.push | m.any(arrival.wants.bits()),
         );
-        Self { requests, owns, last, full: queue.level.is_full(), pop }
+        Self { requests, routes, owns, last, full: queue.level.is_full(), pop }
     }
 }

@@ -11,6 +11,7 @@ use crate::parts::arbiter::round_robin;
 use crate::parts::credits;
 use crate::parts::crossbar::Column;
 use crate::parts::level::Level;
+use crate::parts::packet_arbiter::{Grants, MOST_REQUESTERS, PacketArbiter};
 
 pub struct OutputChannel<'m> {
     pub vc: u32,
@@ -31,7 +32,7 @@ pub struct Output<'m> {
     pub link: LinkShape,
     pub channels: Vec<OutputChannel<'m>>,
     /// Room in the next buffer, where that is left out of the requests and applied to the grant.
-    late_room: Signal<'m>,
+    late_room: Option<Signal<'m>>,
 }
 
 impl<'m> Output<'m> {
@@ -67,7 +68,7 @@ impl<'m> Output<'m> {
                 send,
             }
         });
-        let late_room = if late { backward.room } else { m.bit(true) };
+        let late_room = late.then_some(backward.room);
         Some(Self { shape, link, channels: channels.collect(), late_room })
     }
 
@@ -87,23 +88,13 @@ impl<'m> Output<'m> {
         let name = &self.shape.name;
         let (numbers, rivals): (Vec<usize>, Vec<&Input>) =
             inputs.iter().enumerate().filter(|(_, input)| input.reaches(port)).unzip();
-        let requests: Vec<Signal> = rivals
-            .iter()
-            .map(|input| input.asks_for_port(port).named(&format!("{}_asks_{name}", input.name)))
-            .collect();
-        let moves =
-            (m.any(requests.iter().copied()) & self.late_room).named(&format!("{name}_moves"));
-        let winners = round_robin(m, &format!("{name}_arbiter"), &requests, moves);
-        let of_winner = |value: &dyn Fn(&Input<'m>) -> Signal<'m>| {
-            m.any(rivals.iter().zip(&winners).map(|(input, &wins)| wins & value(input)))
+        let Allocation { grants, select, sends, last } = match self.late_room {
+            Some(room) if rivals.len() <= MOST_REQUESTERS => {
+                self.by_packet(m, router, port, &rivals, room)
+            }
+            room => self.by_flit(m, port, &rivals, room.unwrap_or(m.bit(true))),
         };
-        let last = of_winner(&|input| input.last).named(&format!("{name}_last"));
-        for channel in &self.channels {
-            let send = if self.channels.len() == 1 {
-                moves
-            } else {
-                of_winner(&|input| input.asks_for(port, channel.vc))
-            };
+        for (channel, send) in self.channels.iter().zip(sends) {
             channel.send.drive(send);
             channel.owned.set_if(channel.send.get(), !last);
             let owners: Vec<Signal> =
@@ -117,7 +108,7 @@ impl<'m> Output<'m> {
         let column = Column {
             name: name.clone(),
             inputs: flits.collect(),
-            grants: winners.clone(),
+            select,
             pipelined: router.pipelined,
         };
         let mut valid = m.concat(self.channels.iter().map(|channel| channel.send.get()));
@@ -127,6 +118,75 @@ impl<'m> Output<'m> {
                 (valid.delayed(&format!("{name}_valid")), last.stored(&format!("{name}_last")));
         }
         self.link.send(m, name, Forward { valid, last, flit: column.build(m, router.lut_inputs) });
-        numbers.into_iter().zip(winners.into_iter().map(|wins| wins & self.late_room)).collect()
+        numbers.into_iter().zip(grants).collect()
     }
+
+    /// Arbitrates afresh in every cycle among the flits that can move.
+    fn by_flit(
+        &self,
+        m: &'m Builder,
+        port: usize,
+        rivals: &[&Input<'m>],
+        room: Signal<'m>,
+    ) -> Allocation<'m> {
+        let name = &self.shape.name;
+        let request = |input: &&Input<'m>| {
+            input.asks_for_port(port).named(&format!("{}_asks_{name}", input.name))
+        };
+        let requests: Vec<Signal> = rivals.iter().map(request).collect();
+        let moves = (m.any(requests.iter().copied()) & room).named(&format!("{name}_moves"));
+        let winners = round_robin(m, &format!("{name}_arbiter"), &requests, moves);
+        let of_winner = |value: &dyn Fn(&Input<'m>) -> Signal<'m>| {
+            m.any(rivals.iter().zip(&winners).map(|(input, &wins)| wins & value(input)))
+        };
+        let sends = match &self.channels[..] {
+            [_] => vec![moves],
+            channels => channels
+                .iter()
+                .map(|channel| of_winner(&|input| input.asks_for(port, channel.vc)))
+                .collect(),
+        };
+        Allocation {
+            last: of_winner(&|input| input.last).named(&format!("{name}_last")),
+            select: m.encode(&winners),
+            grants: winners.iter().map(|&wins| wins & room).collect(),
+            sends,
+        }
+    }
+
+    /// The same for a single channel, where only the owner can move until its packet ends.
+    fn by_packet(
+        &self,
+        m: &'m Builder,
+        router: &RouterShape,
+        port: usize,
+        rivals: &[&Input<'m>],
+        room: Signal<'m>,
+    ) -> Allocation<'m> {
+        let (name, channel) = (&self.shape.name, &self.channels[0]);
+        let wants = rivals.iter().map(|input| input.is_routed_to(port, channel.vc)).collect();
+        let lasts = rivals.iter().map(|input| input.last).collect();
+        let arbiter = PacketArbiter { wants, lasts, owned: channel.owned.q, room };
+        let Grants { moves, last, owner } = arbiter.build(m, name, router.lut_inputs);
+        let knows_owner = (0..)
+            .zip(rivals)
+            .map(|(index, input)| !m.any(input.owners(port, channel.vc)) | owner.is(index));
+        m.assert(&format!("{name}_serves_its_owner"), m.all(knows_owner));
+        Allocation {
+            select: m.encode(&moves),
+            sends: vec![m.any(moves.iter().copied())],
+            grants: moves,
+            last,
+        }
+    }
+}
+
+/// What an output does in one cycle.
+struct Allocation<'m> {
+    /// For each input that can reach it, whether that one's flit moves.
+    grants: Vec<Signal<'m>>,
+    select: Signal<'m>,
+    /// For each virtual channel, whether a flit is sent on it.
+    sends: Vec<Signal<'m>>,
+    last: Signal<'m>,
 }

@@ -1,0 +1,116 @@
+//! A round-robin arbiter that holds its grant for a whole packet.
+//!
+//! Where a flit crosses in the cycle of its grant, the grant is on every critical path. Here it is
+//! two 4-input LUTs from flip-flops, because no request has to be masked by ownership first.
+
+use nocsmith_net::ids::bits_for;
+
+use crate::netlist::{Builder, Child, Signal};
+
+const GRANTS: &str = "Grants the request that need not give way, if the next buffer has room.";
+const PRECEDENCE: &str = "\
+Precedence among requests, going round from first_i. Requester n must give way if bit n of near_o or
+of far_o is set: to an earlier request or, while owned_i is set, to first_i itself.";
+
+/// With more requesters it is no faster than the ordinary arbiter.
+pub const MOST_REQUESTERS: usize = 4;
+
+pub struct PacketArbiter<'m> {
+    /// For each input, whether its front flit is for this output.
+    pub wants: Vec<Signal<'m>>,
+    /// For each input, whether that flit ends its packet.
+    pub lasts: Vec<Signal<'m>>,
+    /// Whether a packet owns the output.
+    pub owned: Signal<'m>,
+    /// Whether the next buffer has room.
+    pub room: Signal<'m>,
+}
+
+pub struct Grants<'m> {
+    /// For each input, whether its flit moves.
+    pub moves: Vec<Signal<'m>>,
+    /// Whether the flit that moves ends its packet.
+    pub last: Signal<'m>,
+    /// The input that owns the output, if any does.
+    pub owner: Signal<'m>,
+}
+
+impl<'m> PacketArbiter<'m> {
+    pub fn build(self, m: &'m Builder, name: &str, lut_inputs: u32) -> Grants<'m> {
+        let count = self.wants.len();
+        // The owner comes first; between packets, the input after the last owner does.
+        let first = m.register(&format!("{name}_first"), bits_for(count as u32), 0);
+        let moves = match self.wants[..] {
+            [only] => vec![only & self.room],
+            _ => self.grants(m, name, lut_inputs, self.precedence(m, name, lut_inputs, first.q)),
+        };
+        let last = m.pick(moves.iter().copied().zip(self.lasts)).named(&format!("{name}_last"));
+        let following: Vec<Signal> =
+            (0..count).map(|next| moves[(next + count - 1) % count]).collect();
+        first.set_if(
+            m.any(moves.iter().copied()),
+            last.select(m.encode(&following), m.encode(&moves)),
+        );
+        m.assert(&format!("{name}_first_is_an_input"), !first.q.at_least(count as u64));
+        m.assert(&format!("{name}_grant_is_one_hot"), m.at_most_one(&moves));
+        Grants { moves, last, owner: first.q }
+    }
+
+    fn grants(
+        &self,
+        m: &'m Builder,
+        name: &str,
+        lut_inputs: u32,
+        [near, far]: [Signal<'m>; 2],
+    ) -> Vec<Signal<'m>> {
+        let c = one_lut_deep(m, name, &format!("grants{}", self.wants.len()), GRANTS, lut_inputs);
+        let (wants, room) =
+            (c.input("request", m.concat(self.wants.iter().copied())), c.input("room", self.room));
+        let grants = c
+            .output("grant", (wants & !c.input("near", near) & !c.input("far", far)).only_if(room));
+        c.finish();
+        grants.bits()
+    }
+
+    /// For each input, two reasons to give way.
+    fn precedence(
+        &self,
+        m: &'m Builder,
+        name: &str,
+        lut_inputs: u32,
+        first: Signal<'m>,
+    ) -> [Signal<'m>; 2] {
+        let count = self.wants.len();
+        let c = one_lut_deep(m, name, &format!("precedence{count}"), PRECEDENCE, lut_inputs);
+        let wants = c.input("request", m.concat(self.wants.iter().copied())).bits();
+        let (first, owned) = (c.input("first", first), c.input("owned", self.owned));
+        let before = |index: usize, steps: usize| (index + count - steps) % count;
+        let overtakes = |index: usize, steps: usize| {
+            let counts =
+                c.any((steps..count).map(|further| first.is(before(index, further) as u64)));
+            if steps < count { counts & wants[before(index, steps)] } else { counts }
+        };
+        let near = c.concat((0..count).map(|index| overtakes(index, 1) | overtakes(index, 2)));
+        let far =
+            c.concat((0..count).map(|index| overtakes(index, 3) | owned & !first.is(index as u64)));
+        let reasons = [c.output("near", near), c.output("far", far)];
+        c.finish();
+        reasons
+    }
+}
+
+/// A module in which each output is one 4-input LUT. Merged with what follows, synthesis would trade
+/// that depth away.
+fn one_lut_deep<'m>(
+    m: &'m Builder,
+    port: &str,
+    kind: &str,
+    contract: &str,
+    lut_inputs: u32,
+) -> Child<'m> {
+    let c = m.child(&format!("{port}_{}", kind.trim_end_matches(char::is_numeric)), kind, contract);
+    if lut_inputs == 4 {
+        c.keep_hierarchy();
+    }
+    c
+}
