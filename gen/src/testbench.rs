@@ -3,9 +3,12 @@
 //! The checks are the same for every network, and stand in `testbench.v`. This adds the sizes, each
 //! source's destinations and the connections.
 
+use std::collections::HashSet;
+
 use nocsmith_hw::Design;
 use nocsmith_hw::clocking::{clock_port, reset_port};
-use nocsmith_hw::ports::{PATH_DOWN, carried, carried_bits, flag, master, slave};
+use nocsmith_hw::netlist::Direction;
+use nocsmith_hw::ports::{carried, carried_bits, flag, master, slave};
 use nocsmith_net::spec::Polarity;
 use nocsmith_net::{EndpointId, Network};
 
@@ -79,13 +82,15 @@ pub(crate) fn write(network: &Network, design: &Design) -> File {
                 .map(|_| format!(".{}(endpoint[{index}].dropped)", flag(endpoint, "dropped"))),
         );
     }
-    for port in &design.top().ports {
-        if port.name == PATH_DOWN {
-            connections.push(format!(".{PATH_DOWN}({}'d0)", design.top().cell(port.cell).width));
-        } else if port.name.ends_with("_truncated") || port.name.ends_with("_discarded") {
-            connections.push(format!(".{}()", port.name));
-        }
-    }
+    // All other inputs are tied low, and all other outputs left open.
+    let joined: HashSet<&str> =
+        connections.iter().filter_map(|text| Some(text[1..].split_once('(')?.0)).collect();
+    let rest = design.top().ports.iter().filter(|port| !joined.contains(port.name.as_str()));
+    let rest = rest.map(|port| match port.direction {
+        Direction::Input => format!(".{}({}'d0)", port.name, design.top().cell(port.cell).width),
+        Direction::Output => format!(".{}()", port.name),
+    });
+    connections.extend(rest.collect::<Vec<_>>());
     let bits = |has: fn(&nocsmith_net::topology::Endpoint) -> bool| {
         let digits: String = topology
             .endpoints

@@ -1,5 +1,10 @@
 //! The whole network: nodes, links and endpoints under one top module.
 
+mod route_ram;
+mod switch_over;
+
+pub use route_ram::RouteRam;
+
 use std::hash::Hash;
 
 use nocsmith_net::proof::Reach;
@@ -14,6 +19,7 @@ use crate::netlist::{Builder, Design, Library, ModuleId, Signal, Wire};
 use crate::ports::{self, PATH_DOWN, carried, flag, master, slave};
 use crate::router::{RouterShape, input_name, output_name, router};
 use crate::usage::Usage;
+use switch_over::SwitchOver;
 
 const CONTRACT: &str = "\
 A network-on-chip with an AXI4-Stream interface at each endpoint E.
@@ -24,15 +30,19 @@ No combinational path leads from an input to an output.";
 
 /// Builds the circuit of `network`. `reach` comes from its proof.
 pub fn build(network: &Network, reach: &Reach) -> Design {
+    let network = network.as_built();
+    let programmable = network.spec.routing.programmable;
     let (library, usage) =
         (Library::fitted(&network.spec.name, network), Usage::new(network, reach));
-    let m = library.module("top", CONTRACT);
+    let m = library
+        .module("top", &[CONTRACT, if programmable { switch_over::CONTRACT } else { "" }].concat());
     let mut top = Top {
         m: &m,
         network,
         usage: &usage,
         wires: FxHashMap::default(),
         modules: Modules::default(),
+        switch_over: programmable.then(|| SwitchOver::new(&m, network)),
     };
     let topology = &network.topology;
     let failover = network
@@ -46,9 +56,16 @@ pub fn build(network: &Network, reach: &Reach) -> Design {
     }
     topology.node_ids().for_each(|node| top.node(node));
     topology.link_ids().for_each(|link| top.stages(link));
+    top.switch_over.into_iter().for_each(SwitchOver::finish);
     let top = m.finish();
     drop(m);
     library.into_design(top)
+}
+
+/// The flits that all buffers together hold.
+fn slots(network: &Network) -> u32 {
+    let transports = network.topology.link_ids().map(|link| network.transport(link));
+    transports.map(|link| link.vcs * link.depth).sum()
 }
 
 /// The modules made so far, by shape.
@@ -110,6 +127,7 @@ struct Top<'m> {
     /// By link end and the signal's own name, such as `valid`.
     wires: FxHashMap<(End, String), Wire<'m>>,
     modules: Modules<'m>,
+    switch_over: Option<SwitchOver<'m>>,
 }
 
 impl<'m> Top<'m> {
@@ -164,7 +182,9 @@ impl<'m> Top<'m> {
             node.inputs.iter().map(|&link| (input_name(network, link), End::Receiver(link)));
         let outputs =
             node.outputs.iter().map(|&link| (output_name(network, link), End::Sender(link)));
-        self.place(&node.name, module, &inputs.chain(outputs).collect::<Vec<_>>(), |_| here);
+        let tables = self.switch_over.as_ref().map(|ports| ports.of_node(id)).unwrap_or_default();
+        let other = |port: &str| tables.get(port).copied().unwrap_or(here);
+        self.place(&node.name, module, &inputs.chain(outputs).collect::<Vec<_>>(), other);
     }
 
     fn stages(&mut self, link: LinkId) {
@@ -186,18 +206,14 @@ impl<'m> Top<'m> {
     fn source(&mut self, id: EndpointId, failover: Option<&FailoverWires<'m>>) {
         let (m, network) = (self.m, self.network);
         let endpoint: &Endpoint = network.topology.endpoint(id);
-        let Some(link) = endpoint.injection else { return };
+        // The endpoint of a dead router keeps its ports, and all its packets are dropped.
+        if network.topology.healthy().entry(id).is_none() {
+            return;
+        }
+        let link = endpoint.injection.filter(|&link| self.usage.link(link).is_some());
         let failover = failover.filter(|_| !endpoint.passive);
-        let slots = || {
-            network
-                .topology
-                .link_ids()
-                .map(|link| network.transport(link))
-                .map(|link| link.vcs * link.depth)
-                .sum()
-        };
         let shape = SourceShape {
-            link: self.usage.link(link),
+            link: link.and_then(|link| self.usage.link(link)),
             book: network.routes.book_of(id),
             guard: network.guard(id),
             behind_crossing: network.spec.hardware.has_own_clock(endpoint),
@@ -205,7 +221,7 @@ impl<'m> Top<'m> {
                 FailoverShape {
                     field: paths.field,
                     sinks: wires.arrivals.len() as u32,
-                    most_under_way: slots(),
+                    most_under_way: slots(network),
                 }
             }),
         };
@@ -220,11 +236,13 @@ impl<'m> Top<'m> {
         let (last, destination) = (input("tlast", 1), input("tdest", network.id_bits()));
         let crosses = network.spec.hardware.has_own_clock(endpoint);
         let cut = m.port_in(&flag(endpoint, CUT), crosses.into());
+        let book = self.switch_over.as_ref().map(|ports| ports.of_source(id)).unwrap_or_default();
         let outputs = self.place(
             &format!("{}_source", endpoint.name),
             module,
-            &[("out".to_owned(), End::Sender(link))],
+            link.map(|link| ("out".to_owned(), End::Sender(link))).as_slice(),
             |port| match (port, failover) {
+                _ if book.contains_key(port) => book[port],
                 ("tvalid_i", _) => valid,
                 ("tlast_i", _) => last,
                 ("cut_i", _) => cut,
@@ -241,21 +259,25 @@ impl<'m> Top<'m> {
             },
         );
         ready.drive(outputs["tready_o"]);
+        self.switch_over.iter_mut().for_each(|watch| watch.started.push(outputs["started_o"]));
         m.port_out(&flag(endpoint, "dropped"), outputs["dropped_o"]);
     }
 
     fn sink(&mut self, id: EndpointId, failover: Option<&FailoverWires<'m>>) {
         let (m, network) = (self.m, self.network);
         let endpoint = network.topology.endpoint(id);
-        let Some(link) = endpoint.ejection else { return };
+        if network.topology.healthy().exit(id).is_none() {
+            return;
+        }
         let arrival =
             failover.and_then(|wires| wires.arrivals.iter().find(|(sink, ..)| *sink == id));
         let ready = m.port_in(&master(endpoint, "tready"), 1);
-        let outputs = self.usage.link(link).map(|shape| {
+        let used = endpoint.ejection.and_then(|link| Some((link, self.usage.link(link)?)));
+        let outputs = used.map(|(link, shape)| {
             let shape = SinkShape {
                 link: shape,
                 stall_cycles: endpoint.guard.stall_cycles,
-                reports_arrivals: arrival.is_some(),
+                reports_arrivals: arrival.is_some() || self.switch_over.is_some(),
             };
             let module =
                 shared(&mut self.modules.sinks, shape, |shape| shape.build(m.library, network));
@@ -283,6 +305,10 @@ impl<'m> Top<'m> {
         }
         if endpoint.guard.stall_cycles.is_some() {
             m.port_out(&flag(endpoint, "discarded"), output("discarded_o", 1));
+        }
+        if let Some(watch) = &mut self.switch_over {
+            watch.arrived.push(output("arrived_o", 1));
+            watch.shown.push(output("tvalid_o", 1));
         }
         if let Some((_, ended, from)) = arrival {
             ended.drive(output("arrived_o", 1));

@@ -6,6 +6,14 @@ use nocsmith_net::topology::Endpoint;
 /// The input with a bit for each redundant path that is out of service.
 pub const PATH_DOWN: &str = "path_down";
 
+/// With programmable routes: the input that keeps sources from beginning packets, the output that
+/// says that the held network is empty, and the write port of the tables.
+pub const HOLD: &str = "hold";
+pub const IDLE: &str = "idle";
+pub const CONFIG_WRITE: &str = "config_write";
+pub const CONFIG_ADDRESS: &str = "config_address";
+pub const CONFIG_DATA: &str = "config_data";
+
 /// The signals that a beat carries unchanged from source to sink, each with its width.
 pub fn carried(network: &Network) -> Vec<(&'static str, u32)> {
     let router = &network.router;

@@ -3,11 +3,13 @@
 
 use nocsmith_net::ids::low_bits;
 use nocsmith_net::proof::Reach;
+use nocsmith_net::routing::programmable::ConfigPort;
 use nocsmith_net::spec::Switching;
 use nocsmith_net::{LinkId, Network};
 use rustc_hash::FxHashMap;
 
 use crate::link::LinkShape;
+use crate::network::RouteRam;
 use crate::ports::payload_bits;
 use crate::router::decoder::{Decoder, Entries};
 
@@ -21,6 +23,9 @@ pub struct Usage {
 
 impl Usage {
     pub fn new(network: &Network, reach: &Reach) -> Self {
+        if network.spec.routing.programmable {
+            return Self::unpruned(network);
+        }
         let topology = &network.topology;
         let mut vcs = vec![0; topology.links.len()];
         let (mut decoder_of, mut decoders) = (vec![0; topology.links.len()], Vec::new());
@@ -67,15 +72,36 @@ impl Usage {
                 changed.extend((needed != 0).then_some(before));
             }
         }
+        let shape = |link: LinkId| shape(network, link, vcs[link.index()], headers[link.index()]);
+        Self { links: topology.link_ids().map(shape).collect(), decoder_of, decoders }
+    }
+
+    /// Everything that any programmable routes could use.
+    fn unpruned(network: &Network) -> Self {
+        let (topology, port) = (&network.topology, ConfigPort::new(network));
+        let mut vcs: Vec<u32> = (topology.link_ids())
+            .map(|link| topology.link(link).to.node().map_or(1, |_| network.transport(link).vcs))
+            .map(low_bits)
+            .collect();
+        // No packet passes a node that has no way in or no way out.
+        let unused =
+            |vcs: &[u32], links: &[LinkId]| links.iter().all(|link| vcs[link.index()] == 0);
+        while let Some(node) =
+            topology.nodes.iter().find(|n| unused(&vcs, &n.inputs) != unused(&vcs, &n.outputs))
+        {
+            node.inputs.iter().chain(&node.outputs).for_each(|link| vcs[link.index()] = 0);
+        }
+        let (mut decoder_of, mut decoders) = (vec![0; vcs.len()], Vec::new());
+        for node in &topology.nodes {
+            let outputs: Vec<u32> = node.outputs.iter().map(|link| vcs[link.index()]).collect();
+            for &link in &node.inputs {
+                decoder_of[link.index()] = decoders.len();
+                decoders.push(Decoder::programmable(RouteRam::new(network, &port, link, &outputs)));
+            }
+        }
         let links = topology.link_ids().map(|link| {
-            (vcs[link.index()] != 0).then(|| LinkShape {
-                transport: *network.transport(link),
-                vcs: vcs[link.index()],
-                header: headers[link.index()],
-                source_bits: network.id_bits(),
-                payload_bits: payload_bits(network),
-                acknowledged: network.router.switching == Switching::Circuit,
-            })
+            let header = topology.link(link).to.node().map_or(0, |_| low_bits(network.id_bits()));
+            shape(network, link, vcs[link.index()], header)
         });
         Self { links: links.collect(), decoder_of, decoders }
     }
@@ -87,4 +113,16 @@ impl Usage {
     pub fn decoder(&self, link: LinkId) -> &Decoder {
         &self.decoders[self.decoder_of[link.index()]]
     }
+}
+
+/// `None` if the link has no virtual channel in use.
+fn shape(network: &Network, link: LinkId, vcs: u32, header: u32) -> Option<LinkShape> {
+    (vcs != 0).then(|| LinkShape {
+        transport: *network.transport(link),
+        vcs,
+        header,
+        source_bits: network.id_bits(),
+        payload_bits: payload_bits(network),
+        acknowledged: network.router.switching == Switching::Circuit,
+    })
 }

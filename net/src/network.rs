@@ -1,13 +1,15 @@
 //! A checked network: everything that the prover, the simulator and the circuit are built from.
 
+use std::sync::Arc;
+
 use crate::error::within;
 use crate::ids::bits_for;
 use crate::names::check_identifier;
-use crate::routing::{Algorithms, Field, Routes, compile};
+use crate::routing::{Algorithms, Field, Routes, compile, programmable};
 use crate::spec::{Selection, Source, Spec};
 use crate::topology::Guard;
 use crate::transport::{self, RouterSettings, Transport};
-use crate::{EndpointId, LinkId, Result, Topology, endpoints, faults};
+use crate::{EndpointId, Error, LinkId, Result, Topology, endpoints, faults};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -17,6 +19,8 @@ pub struct Network {
     pub topology: Topology,
     pub routes: Routes,
     pub router: RouterSettings,
+    /// See [`as_built`](Self::as_built).
+    pub(crate) built: Option<Arc<Self>>,
     transports: Vec<Transport>,
     sources_truncate: bool,
     /// For each buffer depth in use, the preference for a free channel by its credits.
@@ -35,6 +39,12 @@ impl Network {
 
     /// As [`build`](Self::build), with routing algorithms of the caller's own.
     pub fn build_with(spec: Spec, algorithms: &Algorithms) -> Result<Self> {
+        if spec.routing.programmable {
+            return programmable::build(spec, algorithms);
+        } else if spec.routing.repair.is_some() {
+            return Err(Error::at("routing.repair", "only programmable routes can be repaired")
+                .help("set `programmable = true`, or name the algorithm in `algorithm`"));
+        }
         check_identifier("name", &spec.name)?;
         within("clock_mhz", spec.clock_mhz.unwrap_or(1.0), 0.001..=10_000.0)?;
         let topology = endpoints::apply(&spec, Topology::build(&spec)?)?;
@@ -63,11 +73,20 @@ impl Network {
         let sources_truncate = router.max_packet_flits.is_some()
             || !spec.hardware.clocks.is_empty()
             || topology
+                .healthy()
                 .endpoints
                 .iter()
                 .any(|endpoint| endpoint.injection.is_some() && cuts(endpoint.guard));
-        let network =
-            Self { sources_truncate, spec, topology, routes, router, transports, preferences };
+        let network = Self {
+            sources_truncate,
+            spec,
+            topology,
+            routes,
+            router,
+            built: None,
+            transports,
+            preferences,
+        };
         network.spec.hardware.check_against(&network)?;
         Ok(network)
     }

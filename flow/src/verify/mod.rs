@@ -5,6 +5,7 @@
 
 mod pins;
 mod reference;
+mod reload;
 mod scoreboard;
 mod stimulus;
 mod verilator;
@@ -23,6 +24,7 @@ pub use verilator::{Verilated, read_rtl};
 
 use crate::{Error, Result};
 use reference::Reference;
+use reload::Reloads;
 use scoreboard::Scoreboard;
 use stimulus::Stimulus;
 use waveform::Waveform;
@@ -73,6 +75,8 @@ pub struct Verification {
     /// Packets that it rightly refused or cut short.
     pub dropped: u64,
     pub resets: u64,
+    /// The times that programmable routes were held, drained, loaded and resumed.
+    pub reloads: u64,
     /// Verification stops in the first cycle that has any.
     pub mismatches: usize,
     pub failures: Vec<Failure>,
@@ -107,7 +111,10 @@ pub fn verify(
     plan: Plan,
 ) -> Verification {
     let (start, mut in_model) = (Instant::now(), Duration::ZERO);
+    let images = reload::images(network, plan.seed);
+    let network = network.as_built();
     let pins = Pins::new(network, design);
+    let mut reloads = Reloads::new(&images, &pins, &plan);
     let (mut inputs, mut expected, mut actual) =
         (pins.input_values(), pins.output_values(), pins.output_values());
     let mut stimulus = Stimulus::new(network, &pins, plan);
@@ -119,7 +126,8 @@ pub fn verify(
     let mut broken = model.cycle(true, &inputs.0, &mut actual.0).err();
     while report.failures.is_empty() && !(stimulus.has_ended() && reference.is_quiet()) {
         let cycle = report.cycles;
-        let reset = stimulus.drive(cycle, &mut inputs);
+        let reset = stimulus.drive(cycle - reloads.paused, !reloads.is_busy(), &mut inputs);
+        reloads.drive(&mut inputs);
         reference.cycle(&inputs, &mut expected, |delivery| stimulus.delivered(delivery));
         let before = Instant::now();
         broken = broken.or(model.cycle(reset, &inputs.0, &mut actual.0).err());
@@ -132,13 +140,19 @@ pub fn verify(
         let problem = broken.take().or_else(|| scoreboard.observe(&inputs, &actual).err());
         report.failures.extend(problem.map(|problem| Failure::Scoreboard { cycle, problem }));
         stimulus.observe(&inputs, &expected);
+        if let Some(loaded) = reloads.observe(cycle, &expected) {
+            reference.load(loaded);
+            scoreboard.load(loaded);
+            report.reloads += 1;
+        }
         if reset {
             reference.reset();
             scoreboard.reset();
             report.resets += 1;
         }
         report.cycles += 1;
-        if stimulus.is_draining() && reference.quiet_cycles() > network.patience() {
+        let waits = stimulus.is_draining() || reloads.is_busy();
+        if waits && reference.quiet_cycles() > network.patience() + reloads.most_writes() {
             break;
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nocsmith_hw::Design;
 use nocsmith_hw::netlist::Direction;
-use nocsmith_hw::ports::{PATH_DOWN, carried, flag, master, slave};
+use nocsmith_hw::ports::{self, PATH_DOWN, carried, flag, master, slave};
 use nocsmith_net::{EndpointId, Network};
 use rustc_hash::FxHashMap;
 
@@ -75,12 +75,23 @@ pub struct Stream {
     pub truncated: Option<Pin>,
 }
 
+/// The ports of programmable routes.
+#[derive(Clone, Copy)]
+pub struct Config {
+    pub hold: Pin,
+    pub idle: Pin,
+    pub write: Pin,
+    pub address: Pin,
+    pub data: Pin,
+}
+
 pub struct Pins {
     pub inputs: Vec<Pin>,
     pub outputs: Vec<Pin>,
     pub sources: Vec<Stream>,
     pub sinks: Vec<Stream>,
     pub path_down: Option<Pin>,
+    pub config: Option<Config>,
     names: Vec<String>,
 }
 
@@ -121,6 +132,13 @@ impl Pins {
             sources: streams(slave, "tdest", "dropped"),
             sinks: streams(master, "tid", "discarded"),
             path_down: by_name.get(PATH_DOWN).copied(),
+            config: network.spec.routing.programmable.then(|| Config {
+                hold: by_name[ports::HOLD],
+                idle: by_name[ports::IDLE],
+                write: by_name[ports::CONFIG_WRITE],
+                address: by_name[ports::CONFIG_ADDRESS],
+                data: by_name[ports::CONFIG_DATA],
+            }),
             names: top.ports.iter().map(|port| port.name.clone()).collect(),
             inputs,
             outputs,
@@ -158,6 +176,7 @@ impl Pins {
         sources
             .chain(sinks)
             .chain(beats)
+            .chain(self.config.map(|config| config.idle))
             .filter(|pin| pin.words().any(|word| expected.0[word] != actual.0[word]))
     }
 }

@@ -53,6 +53,12 @@ impl<'a> Reference<'a> {
         *self = Self::new(self.network, self.pins);
     }
 
+    /// Swaps the tables, for good, while the network is idle.
+    pub fn load(&mut self, network: &'a Network) {
+        self.network = network;
+        self.engine.load(network);
+    }
+
     /// Cycles since a beat last entered or left.
     pub fn quiet_cycles(&self) -> u64 {
         self.quiet_cycles
@@ -76,6 +82,10 @@ impl<'a> Reference<'a> {
             inputs.is_set(pins.sinks[sink_of[sink.index()]].ready)
         });
         engine.mark_paths_down(pins.path_down.map_or(0, |pin| inputs.get(pin)));
+        if let Some(config) = pins.config {
+            engine.hold(inputs.is_set(config.hold));
+            outputs.set(config.idle, engine.is_idle());
+        }
         for sink in &pins.sinks {
             outputs.set(sink.valid, false);
             sink.lost

@@ -32,6 +32,8 @@ struct Sending {
     words: Vec<u64>,
     beats: u32,
     just_ended: bool,
+    /// Whether the routes at its first beat left it out.
+    refused: bool,
 }
 
 #[derive(Clone, Default)]
@@ -76,6 +78,11 @@ impl<'a> Scoreboard<'a> {
         }
     }
 
+    /// Packets that begin from now on are judged by other routes.
+    pub fn load(&mut self, network: &'a Network) {
+        self.network = network;
+    }
+
     pub fn reset(&mut self) {
         *self = Self {
             flits: self.flits,
@@ -117,7 +124,11 @@ impl<'a> Scoreboard<'a> {
         }
         if inputs.is_set(pins.valid) && outputs.is_set(pins.ready) {
             let packet = &mut self.sending[source.index()];
-            packet.destination.get_or_insert(EndpointId(inputs.get(pins.address) as u32));
+            if packet.destination.is_none() {
+                let destination = EndpointId(inputs.get(pins.address) as u32);
+                packet.destination = Some(destination);
+                packet.refused = self.network.header(source, destination).is_none();
+            }
             packet.words.extend(inputs.words_of(&pins.data));
             packet.beats += 1;
             packet.just_ended = inputs.is_set(pins.last);
@@ -129,7 +140,7 @@ impl<'a> Scoreboard<'a> {
     fn judge_end(&mut self, source: EndpointId, packet: Sending, flagged: bool) -> Check {
         let (network, guard) = (self.network, self.network.guard(source));
         let destination = packet.destination.expect("a packet has just ended");
-        let refused = network.header(source, destination).is_none();
+        let refused = packet.refused;
         let must_flag = refused || guard.max_packet_flits.is_some_and(|most| packet.beats > most);
         let cut_off =
             self.was_cut_off && !refused && network.failover_field(source, destination).is_some();

@@ -98,7 +98,7 @@ impl<'a, 'w> Stimulus<'a, 'w> {
     }
 
     /// Sets the inputs of the cycle `now`. Returns whether the reset is asserted.
-    pub fn drive(&mut self, now: u64, inputs: &mut Values) -> bool {
+    pub fn drive(&mut self, now: u64, may_reset: bool, inputs: &mut Values) -> bool {
         self.now = now;
         let mood_cycles = (self.cycles / MOODS_IN_A_RUN).clamp(1, LONGEST_MOOD);
         let hostile = self.workload.is_none() && !self.is_draining();
@@ -139,7 +139,7 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             inputs.fill(&source.data, || random.random());
         }
         // The last two thirds run without a reset, so that the scoreboard sees a lost packet.
-        let early = hostile && now < self.cycles / 3;
+        let early = hostile && may_reset && now < self.cycles / 3;
         let reset = early && (now + 1 == self.cycles / 3 || self.random.random_ratio(1, 120));
         if reset {
             self.senders.fill(Sender::default());

@@ -1,5 +1,6 @@
 //! Random small network files, leaning to the corners: one VC, one-flit buffers, lines, odd widths.
 
+use nocsmith_net::Network;
 use nocsmith_sim::traffic::{Random, random};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -31,12 +32,24 @@ const HYPERCUBE: &[&str] = &["e-cube", "extended-e-cube", "p-cube", "escape"];
 const ANY_GRAPH: &[&str] =
     &["shortest", "up-down", "interval", "escape", "hop-count", "negative-hop"];
 const STAGED: &[&str] = &["self-routing"];
+const FAULTY_MESH: &[&str] = &["block-detour", "minimal-region", "shortest", "escape"];
+const FAULTY_CUBE: &[&str] = &["chen-shin", "safety-level", "safety-vector", "disjoint-paths"];
 
 pub fn algorithms() -> impl Iterator<Item = &'static str> {
-    [FLAT_MESH, ANY_MESH, TORUS, ONE_WAY_RING, HYPERCUBE, ANY_GRAPH, STAGED]
-        .into_iter()
-        .flatten()
-        .copied()
+    [
+        FLAT_MESH,
+        ANY_MESH,
+        TORUS,
+        ONE_WAY_RING,
+        HYPERCUBE,
+        ANY_GRAPH,
+        STAGED,
+        FAULTY_MESH,
+        FAULTY_CUBE,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }
 
 struct Dice(Random);
@@ -59,14 +72,35 @@ impl Dice {
 pub fn network(seed: u64) -> String {
     let dice = &mut Dice(random(seed, 0));
     let (topology, algorithms) = topology(dice);
-    let (routing, router, endpoints) = (routing(dice, algorithms), router(dice), endpoints(dice));
-    format!("[topology]\n{topology}\n[routing]\n{routing}[router]\n{router}{endpoints}")
+    let topology = format!("[topology]\n{topology}\n");
+    let tolerant = algorithms == FAULTY_MESH || algorithms == FAULTY_CUBE;
+    let faults = dice.maybe(if tolerant { 90 } else { 20 }, |dice| faults(dice, &topology));
+    let programmable = dice.maybe(12, |_| "programmable = true".into());
+    // Most named algorithms would strand packets at a fault.
+    let by_default = !faults.is_empty() && !tolerant && programmable.is_empty();
+    let routing = if by_default { String::new() } else { routing(dice, algorithms) };
+    let (router, endpoints) = (router(dice), endpoints(dice));
+    format!("{topology}{faults}[routing]\n{routing}{programmable}[router]\n{router}{endpoints}")
+}
+
+fn faults(dice: &mut Dice, topology: &str) -> String {
+    let Ok(Network { topology, .. }) = Network::from_toml(topology) else { return String::new() };
+    let links: Vec<_> = topology.links.iter().filter_map(|link| link.nodes()).collect();
+    let mut some = |key: &str, percent: u32| {
+        dice.maybe(if links.is_empty() { 0 } else { percent }, |dice| {
+            let ends = (0..dice.upto(1, 2)).map(|_| dice.of(&links)).map(|(a, b)| [a.0, b.0]);
+            format!("{key} = {:?}", ends.collect::<Vec<_>>())
+        })
+    };
+    let (links, arcs) = (some("links", 45), some("arcs", 15));
+    let router = dice.upto(0, topology.nodes.len() as u32 - 1);
+    format!("[faults]\n{links}{arcs}") + &dice.maybe(55, |_| format!("routers = [{router}]"))
 }
 
 fn topology(dice: &mut Dice) -> (String, &'static [&'static str]) {
     let shared = dice.maybe(15, |dice| format!("endpoints_per_router = {}", dice.upto(2, 3)));
     let flag = dice.of(&[true, false]);
-    let (kind, keys, algorithms) = match dice.upto(0, 27) {
+    let (kind, keys, algorithms) = match dice.upto(0, 32) {
         0..=8 => (
             "mesh",
             format!("size = [{}, {}]\n{shared}", dice.upto(1, 4), dice.upto(1, 3)),
@@ -100,6 +134,10 @@ fn topology(dice: &mut Dice) -> (String, &'static [&'static str]) {
             (kind, keys.to_owned(), &["shortest"][..])
         }
         22 => ("crossbar", format!("ports = {}", dice.upto(1, 9)), STAGED),
+        23 | 24 => {
+            ("mesh", format!("size = [{}, {}]", dice.upto(2, 4), dice.upto(2, 4)), FAULTY_MESH)
+        }
+        25..=27 => ("hypercube", format!("dimensions = {}", dice.upto(2, 3)), FAULTY_CUBE),
         _ => ("kus", kus(dice), STAGED),
     };
     (format!("kind = '{kind}'\n{keys}"), algorithms)
@@ -155,6 +193,7 @@ fn routing(dice: &mut Dice, algorithms: &[&str]) -> String {
             dice.of(&["ES", "SW", "WN", "NE"]),
             dice.of(&["EN", "NW", "WS", "SE"])
         ),
+        "disjoint-paths" => dice.maybe(50, |_| "spread = true".into()),
         "escape" => dice.maybe(30, |_| "sticky = true".into()),
         _ => String::new(),
     };

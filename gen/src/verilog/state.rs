@@ -39,6 +39,14 @@ impl Printer<'_> {
         let starts_at_zero = |&&id: &&CellId| matches!(module.cell(id).op, Op::Register { power_up, .. } if power_up != PowerUp::Unknown);
         let zero = |&id| format!("{} = {};", self.plan.name(id), literal(0, module.cell(id).width));
         self.block("initial", cells.iter().filter(starts_at_zero).map(zero).collect());
+        for &id in cells {
+            let Op::Read { memory, .. } = module.cell(id).op else { continue };
+            let (name, width) = (&self.plan.memories[memory], module.cell(id).width);
+            let entries = module.memories[memory].initial.iter().enumerate();
+            let fill =
+                entries.map(|(at, &value)| format!("{name}[{at}] = {};", literal(value, width)));
+            self.block("initial", fill.collect());
+        }
 
         let reset_value = |id| match module.cell(id).op {
             Op::Register { reset: Some(value), .. } => Some(literal(value, module.cell(id).width)),

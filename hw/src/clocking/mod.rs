@@ -41,7 +41,7 @@ pub(crate) fn wrap(network: &Network, core: Design) -> Design {
     let (id, top) = (core.modules.len() - 1, core.top().clone());
     let library = Library::fitted(&network.spec.name, network).with(core);
     let m = library.module("top", &format!("{}\n{CONTRACT}", top.doc));
-    let endpoints = network.topology.endpoints.iter();
+    let endpoints = network.topology.healthy().endpoints.iter();
     let clocked: Vec<(&Endpoint, Domain)> = endpoints
         .filter(|endpoint| network.spec.hardware.has_own_clock(endpoint))
         .map(|endpoint| {

@@ -1,8 +1,9 @@
 //! A source's address book: from `tdest` to a routing header.
 
 use nocsmith_net::Network;
+use nocsmith_net::ids::low_bits;
 
-use crate::link::pack;
+use crate::link::{Header, pack};
 use crate::netlist::{Builder, Signal};
 
 const CONTRACT: &str =
@@ -17,6 +18,14 @@ pub fn look_up<'m>(
     destination: Signal<'m>,
 ) -> (Signal<'m>, Signal<'m>) {
     let entries = network.routes.book(book);
+    if network.spec.routing.programmable {
+        let allowed = |id: usize| entries.get(id).is_some_and(Option::is_some).into();
+        let initial = (0..1 << destination.width()).map(allowed).collect();
+        let port = [("write", 1), ("address", destination.width()), ("data", 1)]
+            .map(|(signal, width)| m.port_in(&format!("book_table_{signal}_i"), width));
+        let header = Header { packed: destination, present: low_bits(destination.width()) };
+        return (m.preloaded_memory("book", port, destination, initial), header.select(wanted));
+    }
     let listed = || entries.iter().enumerate().filter_map(|(id, header)| Some((id, (*header)?)));
     // Where the sides of a mesh are powers of two, each header bit is simply a bit of the id.
     let copied = |bit: u32| {

@@ -54,10 +54,15 @@ impl SourceShape {
         let begins = m.wire("begins", 1);
         let held_back =
             self.cooling(m, begins.get()) | m.any(failover.iter().map(|failover| failover.waits));
+        let programmable = network.spec.routing.programmable;
+        let held_back = held_back | m.port_in("hold_i", programmable.into()).resize(1);
         let may_begin = (idle & m.any(room.iter().copied()) & !held_back).named("may_begin");
         begins.drive(may_begin & valid);
         let starts = (begins.get() & routable).named("starts");
         failover.iter().for_each(|failover| failover.starts.drive(starts));
+        if programmable {
+            m.port_out("started_o", starts.delayed("started"));
+        }
 
         let vc = match room[..] {
             [_] => m.bit(true),

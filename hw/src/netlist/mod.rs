@@ -183,6 +183,8 @@ pub struct Memory {
     pub address: CellId,
     pub data: CellId,
     pub kind: Buffers,
+    /// What its first entries hold at power-up. The others are unknown.
+    pub initial: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

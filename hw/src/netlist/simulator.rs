@@ -121,7 +121,7 @@ impl<'d> Simulator<'d> {
         let mut homes = vec![0; flat.order.len()];
         let cells = || flat.order.iter().copied().filter(|&index| !flat.is_alias(index));
         cells().for_each(|index| homes[index] = allocate(flat.cell(index).1.width));
-        let (mut writes, mut assertions) = (Vec::new(), Vec::new());
+        let (mut writes, mut assertions, mut preloaded) = (Vec::new(), Vec::new(), Vec::new());
         for scope in &flat.scopes {
             let home = |id| homes[flat.resolve(scope, id)];
             let clocking = Clocking::of(&flat, &homes, scope);
@@ -130,6 +130,7 @@ impl<'d> Simulator<'d> {
                 let entries: Vec<Word> = (0..1 << scope.module.cell(memory.address).width)
                     .map(|_| allocate(width))
                     .collect();
+                preloaded.extend(entries.iter().copied().zip(&memory.initial));
                 let [enable, address, data] =
                     [memory.enable, memory.address, memory.data].map(home);
                 writes.push(Write {
@@ -146,6 +147,7 @@ impl<'d> Simulator<'d> {
                 named.map(|(name, id)| (home(*id), clocking, format!("{}.{name}", scope.path))),
             );
         }
+        preloaded.into_iter().for_each(|(word, &value)| words[word as usize] = value);
         let port_words = |port: &Port| {
             let home = homes[flat.resolve(&flat.scopes[0], port.cell)];
             home..home + words_for(design.top().cell(port.cell).width)

@@ -81,8 +81,8 @@ impl Builder<'_> {
     ) -> Signal<'m> {
         assert!(write.width == read.width && write.width > 0 && enable.width == 1);
         let (enable, address, width) = (self.own(enable), self.own(write), data.width);
-        let memory =
-            Memory { name: format!("{name}_q"), enable, address, data: self.own(data), kind };
+        let (name_q, data) = (format!("{name}_q"), self.own(data));
+        let memory = Memory { name: name_q, enable, address, data, kind, initial: Vec::new() };
         let index = {
             let mut module = self.module.borrow_mut();
             module.clocked = true;
@@ -91,6 +91,20 @@ impl Builder<'_> {
         };
         let op = Op::Read { memory: index, address: self.own(read) };
         self.unique(op, width, &format!("{name}_read"))
+    }
+
+    /// As [`memory`](Self::memory), with a value for each entry at power-up.
+    pub fn preloaded_memory<'m>(
+        &'m self,
+        name: &str,
+        port: [Signal; 3],
+        read: Signal,
+        initial: Vec<u64>,
+    ) -> Signal<'m> {
+        assert!(initial.len() == 1 << read.width && port[2].width <= u64::BITS);
+        let entry = self.memory_in(Buffers::Auto, name, port, read);
+        self.module.borrow_mut().memories.last_mut().expect("it was just added").initial = initial;
+        entry
     }
 }
 

@@ -5,6 +5,7 @@ use nocsmith_net::routing::{Candidate, Decision, Routes, Term};
 
 use crate::link::{Header, pack};
 use crate::netlist::{Builder, Row, Signal};
+use crate::network::RouteRam;
 
 /// For each virtual channel of an input, the table entries that packets use.
 pub type Entries<'a> = Vec<Vec<(u32, &'a Decision)>>;
@@ -60,6 +61,8 @@ pub struct Decoder {
     tests: Vec<(usize, Test)>,
     /// For each virtual channel that packets use.
     tables: Vec<Vec<Rule>>,
+    /// For programmable routes. There are then no tests, and a rule for each word of the RAM.
+    ram: Option<RouteRam>,
 }
 
 /// What the decoder says of a flit on one virtual channel.
@@ -80,7 +83,7 @@ impl Decoder {
         let tests = terms.iter().enumerate().flat_map(|(index, (_, term))| {
             Test::all(term).into_iter().map(move |test| (index, test))
         });
-        let mut decoder = Self { tests: tests.collect(), terms, tables: Vec::new() };
+        let mut decoder = Self { tests: tests.collect(), terms, tables: Vec::new(), ram: None };
         let used: Vec<Vec<(Vec<Option<u32>>, &Decision)>> = (entries
             .iter()
             .filter(|used| !used.is_empty()))
@@ -107,6 +110,17 @@ impl Decoder {
         }
         decoder.tables = used.iter().map(|rows| decoder.rules(rows)).collect();
         decoder
+    }
+
+    pub fn programmable(ram: RouteRam) -> Self {
+        let rule = |&(word, candidate): &(u32, Candidate)| Rule {
+            pattern: word.into(),
+            care: low_bits(ram.word_bits).into(),
+            decision: Decision { candidates: vec![candidate], ..Decision::default() },
+            condition: format!("entry {word}"),
+        };
+        let tables = vec![ram.words.iter().map(rule).collect(); ram.initial.len()];
+        Self { terms: Vec::new(), tests: Vec::new(), tables, ram: Some(ram) }
     }
 
     /// The pattern and the care bits of the index for a table entry.
@@ -151,7 +165,8 @@ impl Decoder {
 
     /// The header bits that the decoder reads.
     pub fn header_bits(&self) -> u32 {
-        self.tests.iter().fold(0, |bits, &(term, test)| {
+        let address = self.ram.as_ref().map_or(0, |ram| low_bits(ram.address_bits));
+        self.tests.iter().fold(address, |bits, &(term, test)| {
             let field = self.terms[term].1.field;
             bits | if let Test::FieldBit(bit) = test { field.put(1 << bit) } else { field.mask() }
         })
@@ -206,7 +221,9 @@ impl Decoder {
             }
         });
         let index = m.concat(tests).named(&format!("{name}_view"));
+        let entries = self.ram.as_ref().map(|ram| ram.read(m, name, header.packed));
         let decode = |(position, rules): (usize, &Vec<Rule>)| {
+            let index = entries.as_ref().map_or(index, |entries| entries[position]);
             let table = |what: &str, width: usize, value: &dyn Fn(&Decision) -> u64| {
                 let rows = rules.iter().map(|rule| {
                     let targets: Vec<&str> = rule

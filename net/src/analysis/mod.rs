@@ -3,7 +3,9 @@
 mod disjoint;
 mod stretch;
 mod switching;
+mod throughput;
 
 pub use disjoint::disjoint_paths;
 pub use stretch::Stretch;
 pub use switching::{CostModel, Pipelined};
+pub use throughput::ideal_load;

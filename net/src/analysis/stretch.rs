@@ -1,7 +1,7 @@
 //! How much longer the routes are than shortest paths.
 
-use crate::Network;
 use crate::walk::Walk;
+use crate::{Network, Topology};
 
 /// Lengths are sums of link weights. A pair with several routes counts with its longest.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -17,6 +17,11 @@ pub struct Stretch {
 impl Stretch {
     /// Walks all pairs that the network accepts. `None` if routes can loop.
     pub fn measure(network: &Network) -> Option<Self> {
+        Self::against(network, &network.topology)
+    }
+
+    /// The same, against the shortest paths of `reference`, which has the same nodes.
+    pub fn against(network: &Network, reference: &Topology) -> Option<Self> {
         let (topology, mut walk) = (&network.topology, Walk::new(network));
         let mut stretch = Self { routed: 0, shortest: 0, worst: 1.0 };
         for destination in topology.endpoint_ids() {
@@ -31,7 +36,7 @@ impl Stretch {
                 });
                 lengths[state] = onward.max().or(walk.states[state].delivers.then_some(0));
             }
-            let distances = topology.distances_to(exit);
+            let distances = reference.distances_to(exit);
             for (&source, length) in walk.sources.iter().zip(lengths) {
                 if let Some((routed, entry)) = length.zip(topology.entry(source)) {
                     let shortest = distances[entry.index()];

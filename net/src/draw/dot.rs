@@ -9,7 +9,7 @@ const UNIT: f64 = 100.0;
 impl Picture<'_> {
     /// Routers and the links between them. Endpoints are counted in an attribute of their router.
     pub fn dot(&self) -> String {
-        let (topology, layout) = (self.topology, Layout::new(self.topology));
+        let (topology, layout) = (self.topology, Layout::new(self.topology.healthy()));
         let mut lines =
             vec![format!("label={}", quoted(&self.title)), "node [shape=box]".to_owned()];
         for (id, point) in topology.node_ids().zip(layout.nodes) {

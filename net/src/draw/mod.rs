@@ -24,6 +24,9 @@ use crate::{EndpointId, LinkId, NodeId, Topology};
 pub const PALETTE: [&str; 7] =
     ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a"];
 
+/// Links and routers that are out of service.
+const DEAD: &str = "#f08a8a";
+
 /// How one link, node or endpoint is shown. Whatever is `None` keeps its usual look.
 #[derive(Clone, Debug, Default)]
 pub struct Style {
@@ -51,14 +54,19 @@ impl<'a> Picture<'a> {
     /// An empty `title` leaves none.
     pub fn new(topology: &'a Topology, title: impl Into<String>) -> Self {
         let plain = |count| vec![Style::default(); count];
-        Self {
+        let mut picture = Self {
             topology,
             title: title.into(),
             links: plain(topology.links.len()),
             nodes: plain(topology.nodes.len()),
             endpoints: plain(topology.endpoints.len()),
             legend: Vec::new(),
+        };
+        if let Some(damage) = &topology.damage {
+            damage.routers.iter().for_each(|&node| picture.node(node).colour = Some(DEAD.into()));
+            picture.legend.push((DEAD.to_owned(), "out of service".to_owned()));
         }
+        picture
     }
 
     pub fn title(&self) -> &str {

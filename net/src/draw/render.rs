@@ -5,9 +5,9 @@ use svg::Document;
 use svg::node::element::{Circle, Group, Path, Rectangle, Text, Title};
 
 use super::layout::{Layout, Point};
-use super::{Picture, Style};
+use super::{DEAD, Picture, Style};
 use crate::topology::{Role, Terminal};
-use crate::{EndpointId, LinkId, NodeId};
+use crate::{EndpointId, LinkId, NodeId, Topology};
 
 /// Pixels between neighbours, if names are short.
 const UNIT: f64 = 104.0;
@@ -30,7 +30,7 @@ struct Canvas<'a> {
 impl Picture<'_> {
     pub fn svg(&self) -> String {
         let topology = self.topology;
-        let mut layout = Layout::new(topology);
+        let mut layout = Layout::new(topology.healthy());
         let widest = topology.node_ids().map(|node| self.half_box(node).0).fold(0.0, f64::max);
         let labels = self.endpoints.iter().filter_map(|style| style.label.as_deref());
         let longest = labels.map(text_width).fold(0.0, f64::max);
@@ -45,11 +45,16 @@ impl Picture<'_> {
         links.sort_by_key(|link| self.links[link.index()].colour.is_some());
         let mut parallel = FxHashMap::default();
         let mut parts: Vec<Group> = Vec::new();
+        let dead = Style { colour: Some(DEAD.to_owned()), width: Some(2.0), ..Style::default() };
+        for id in topology.damage.iter().flat_map(|damage| damage.lost_links()) {
+            parts
+                .push(canvas.link(topology.healthy(), id, &dead, 0).set("stroke-dasharray", "4 4"));
+        }
         for id in links {
             let ends = topology.link(id).nodes();
             let before =
                 ends.map_or(0, |ends| *parallel.entry(ends).and_modify(|n| *n += 1).or_insert(0));
-            parts.push(canvas.link(id, before));
+            parts.push(canvas.link(topology, id, &self.links[id.index()], before));
         }
         parts.extend(topology.node_ids().map(|node| canvas.node(node)));
         parts.extend(topology.endpoint_ids().map(|endpoint| canvas.endpoint(endpoint)));
@@ -93,8 +98,7 @@ impl Canvas<'_> {
     }
 
     /// `before` links with the same ends have been drawn already.
-    fn link(&mut self, id: LinkId, before: u32) -> Group {
-        let (topology, style) = (self.picture.topology, &self.picture.links[id.index()]);
+    fn link(&mut self, topology: &Topology, id: LinkId, style: &Style, before: u32) -> Group {
         let link = topology.link(id);
         let (from, from_half) = self.end(link.from, &self.layout.senders);
         let (to, to_half) = self.end(link.to, &self.layout.receivers);
@@ -155,7 +159,8 @@ impl Canvas<'_> {
     }
 
     fn endpoint(&mut self, id: EndpointId) -> Group {
-        let (topology, style) = (self.picture.topology, &self.picture.endpoints[id.index()]);
+        let (topology, style) =
+            (self.picture.topology.healthy(), &self.picture.endpoints[id.index()]);
         let endpoint = topology.endpoint(id);
         let short = if endpoint.name == format!("ep{}", id.0) {
             &endpoint.name[2..]

@@ -1,8 +1,153 @@
-//! Dead links and routers.
+//! Dead links and routers, and what is left of a network without them.
 
-use crate::{Result, Spec, Topology};
+mod blocks;
+mod cut_off;
+mod safety;
+mod survey;
+
+pub use blocks::{BlockRule, Blocks, Rectangle};
+pub use cut_off::CutOff;
+pub use safety::{safety_levels, safety_vectors};
+pub use survey::{Finding, Sample, Survey};
+
+use std::sync::Arc;
+
+use crate::endpoints::prune;
+use crate::spec::FaultsSpec;
+use crate::topology::{Directory, Reference, Terminal};
+use crate::{Error, LinkId, NodeId, Result, Spec, Topology};
+
+/// What a topology has lost. Nodes and endpoints keep their ids; links are numbered afresh.
+#[derive(Debug)]
+pub struct Damage {
+    pub healthy: Topology,
+    /// Sorted.
+    pub routers: Vec<NodeId>,
+    /// For each link that is left, its id in `healthy`.
+    pub survivors: Vec<LinkId>,
+}
+
+impl Damage {
+    /// The links of `healthy` that are gone, those of dead routers included.
+    pub fn lost_links(&self) -> impl Iterator<Item = LinkId> {
+        self.healthy.link_ids().filter(|link| self.survivors.binary_search(link).is_err())
+    }
+}
+
+impl Topology {
+    /// The topology before any fault.
+    pub fn healthy(&self) -> &Self {
+        self.damage.as_ref().map_or(self, |damage| &damage.healthy)
+    }
+
+    pub fn is_dead(&self, node: NodeId) -> bool {
+        self.damage.as_ref().is_some_and(|damage| damage.routers.binary_search(&node).is_ok())
+    }
+
+    /// The ends of each dead one-way link between working routers.
+    pub fn dead_arcs(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let lost = self.damage.iter().flat_map(|damage| damage.lost_links());
+        lost.filter_map(|link| self.healthy().link(link).nodes())
+            .filter(|&(from, to)| !self.is_dead(from) && !self.is_dead(to))
+    }
+
+    /// Each pair of nodes that a link joins in either direction, the lower first.
+    pub fn linked_pairs(&self) -> Vec<[NodeId; 2]> {
+        let ends = self.links.iter().filter_map(|link| link.nodes());
+        let mut pairs: Vec<_> = ends.map(|(from, to)| [from.min(to), from.max(to)]).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
+    }
+}
+
+impl Spec {
+    /// The same network with nothing out of service.
+    #[must_use]
+    pub fn without_faults(&self) -> Self {
+        Self { faults: FaultsSpec::default(), ..self.clone() }
+    }
+
+    /// The same network with the links between more pairs of routers out of service.
+    #[must_use]
+    pub fn with_dead_links(mut self, pairs: &[[NodeId; 2]]) -> Self {
+        let by_id = |pair: &[NodeId; 2]| pair.map(|node| Reference::Id(node.0)).to_vec();
+        self.faults.links.extend(pairs.iter().map(by_id));
+        self
+    }
+
+    /// The same network under another algorithm, or the default one, with its default options.
+    #[must_use]
+    pub fn routed_by(mut self, algorithm: Option<&str>) -> Self {
+        self.routing.algorithm = algorithm.map(str::to_owned);
+        self.routing.options.clear();
+        (self.routing.programmable, self.routing.repair) = (false, None);
+        self
+    }
+}
 
 /// Takes the faults that the file names out of `topology`.
-pub(crate) fn apply(_spec: &Spec, topology: Topology) -> Result<Topology> {
+pub(crate) fn apply(spec: &Spec, healthy: Topology) -> Result<Topology> {
+    let faults = &spec.faults;
+    if faults.is_empty() {
+        return Ok(healthy);
+    }
+    let directory = Directory::new(&healthy);
+    let routers = faults.routers.iter().enumerate();
+    let routers =
+        routers.map(|(at, name)| directory.node_at(&format!("faults.routers.{at}"), name));
+    let mut routers = routers.collect::<Result<Vec<NodeId>>>()?;
+    routers.sort_unstable();
+    routers.dedup();
+
+    let works = |end: Terminal| end.node().is_none_or(|node| routers.binary_search(&node).is_err());
+    let mut kept: Vec<bool> = healthy.links.iter().map(|l| works(l.from) && works(l.to)).collect();
+    for (list, pairs, two_way) in [("links", &faults.links, true), ("arcs", &faults.arcs, false)] {
+        for (index, pair) in pairs.iter().enumerate() {
+            let key = format!("faults.{list}.{index}");
+            for link in links_named(&healthy, &directory, &key, pair, two_way)? {
+                kept[link.index()] = false;
+            }
+        }
+    }
+    let mut topology = healthy.clone();
+    prune::links(&mut topology, &kept);
+    let endpoints = || topology.endpoint_ids();
+    if !endpoints().any(|id| topology.entry(id).is_some())
+        || !endpoints().any(|id| topology.exit(id).is_some())
+    {
+        return Err(Error::at("faults.routers", "these faults leave no sender or no receiver")
+            .help("list only the routers that are out of service"));
+    }
+    let survivors = healthy.link_ids().filter(|link| kept[link.index()]).collect();
+    topology.damage = Some(Arc::new(Damage { healthy, routers, survivors }));
     Ok(topology)
+}
+
+fn links_named(
+    topology: &Topology,
+    directory: &Directory,
+    key: &str,
+    pair: &[Reference],
+    two_way: bool,
+) -> Result<Vec<LinkId>> {
+    let [from, to] = pair else {
+        return Err(Error::at(key, format!("a link has two ends, and this has {}", pair.len()))
+            .help("name the routers at its ends, such as `[5, 6]`"));
+    };
+    let (from, to) = (directory.node_at(key, from)?, directory.node_at(key, to)?);
+    let around = || topology.neighbours(from).chain(topology.feeders(from).filter(|_| two_way));
+    let links: Vec<LinkId> = around().filter(|&(_, end)| end == to).map(|(link, _)| link).collect();
+    if !links.is_empty() {
+        return Ok(links);
+    }
+    let name = |node: NodeId| format!("{} ({})", topology.node(node).name, node.0);
+    let mut others: Vec<NodeId> = around().map(|(_, end)| end).collect();
+    others.sort_unstable();
+    others.dedup();
+    let help = match others.into_iter().map(name).collect::<Vec<_>>().join(", ") {
+        others if others.is_empty() => format!("{} has none: remove this entry", name(from)),
+        others => format!("the neighbours of {} are {others}", name(from)),
+    };
+    Err(Error::at(key, format!("there is no link from {} to {}", name(from), name(to))).help(help))
 }

@@ -34,6 +34,8 @@ impl Forwarding {
         if spec.forwards.is_empty() {
             return Ok(Self::default());
         }
+        // The entries describe the design, whichever of its endpoints are out of service.
+        let topology = topology.healthy();
         let groups = Groups::new(spec, topology);
         let name = |id| &topology.endpoint(id).name;
         let (mut this, mut order) = (Self(vec![None; topology.endpoints.len()]), Vec::new());

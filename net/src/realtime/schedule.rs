@@ -36,6 +36,8 @@ impl Schedule {
         if spec.flows.is_empty() && spec.endpoints.is_empty() {
             return Ok(schedule);
         }
+        // A flow to or from a dead router is no mistake in the file: it misses its deadlines.
+        let topology = topology.healthy();
         let groups = Groups::new(spec, topology);
         for entry in 0..spec.endpoints.len() {
             let service = service(spec, entry)?;

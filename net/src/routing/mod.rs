@@ -4,6 +4,7 @@ pub mod algorithms;
 mod books;
 mod compile;
 mod header;
+pub mod programmable;
 mod relation;
 mod routes;
 mod view;

@@ -3,6 +3,22 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::topology::Reference;
+
+/// The links and routers that are out of service. Routers go by id or by name.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct FaultsSpec {}
+#[serde(default, deny_unknown_fields, expecting = "a [faults] section")]
+pub struct FaultsSpec {
+    /// Pairs of routers with no working link between them in either direction, such as `[[5, 6]]`.
+    pub links: Vec<Vec<Reference>>,
+    /// Pairs of routers with no working link from the first to the second.
+    pub arcs: Vec<Vec<Reference>>,
+    /// Dead routers. Their links and their endpoints are out of service too.
+    pub routers: Vec<Reference>,
+}
+
+impl FaultsSpec {
+    pub fn is_empty(&self) -> bool {
+        self.links.is_empty() && self.arcs.is_empty() && self.routers.is_empty()
+    }
+}

@@ -93,6 +93,13 @@ pub struct RoutingSpec {
     pub ordered: Option<bool>,
     /// How a packet chooses among free channels of equal rank. Default: "credits".
     pub selection: Option<Selection>,
+    /// Keep the routes in RAM behind a configuration port, so that a built network can be routed
+    /// round later faults.
+    #[serde(default)]
+    pub programmable: bool,
+    /// The algorithm of programmable routes once there are faults. Default: "shortest", or
+    /// "up-down" if the virtual channels that were built are too few for it.
+    pub repair: Option<String>,
     /// The keys of the algorithm, which the algorithm itself reads.
     #[serde(flatten)]
     #[schemars(skip)]

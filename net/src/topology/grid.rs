@@ -90,7 +90,13 @@ impl Topology {
     /// Whether this is a ring whose links all lead from a router to the next higher one.
     pub fn is_one_way_ring(&self) -> bool {
         self.grid().is_some_and(|grid| grid.dimensions() == 1 && grid.wraps_in(0))
-            && self.links.iter().all(|link| link.heading != Some(Heading::WEST))
+            && self.healthy().links.iter().all(|link| link.heading != Some(Heading::WEST))
+    }
+
+    /// The number of dimensions, if this is a hypercube.
+    pub fn cube_dimensions(&self) -> Option<u32> {
+        let cube = self.grid().filter(|grid| grid.size.iter().all(|&side| side == 2))?;
+        Some(cube.dimensions() as u32)
     }
 }
 

@@ -9,7 +9,10 @@ pub mod kus;
 mod lookup;
 mod shapes;
 
+use std::sync::Arc;
+
 use crate::error::within;
+use crate::faults::Damage;
 use crate::spec::Spec;
 use crate::{EndpointId, Error, LinkId, NodeId, Result, limits};
 
@@ -39,6 +42,8 @@ pub struct Topology {
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
     pub endpoints: Vec<Endpoint>,
+    /// What `[faults]` has taken out, if anything. `family` still tells the healthy shape.
+    pub damage: Option<Arc<Damage>>,
 }
 
 /// What routing algorithms and pictures may know of a topology beyond its graph.
@@ -175,7 +180,7 @@ impl Topology {
     }
 
     pub fn new(family: Family) -> Self {
-        Self { family, nodes: Vec::new(), links: Vec::new(), endpoints: Vec::new() }
+        Self { family, nodes: Vec::new(), links: Vec::new(), endpoints: Vec::new(), damage: None }
     }
 
     pub fn add_node(&mut self, name: String, role: Role) -> NodeId {

@@ -7,6 +7,7 @@ mod deadlock;
 mod fabric;
 mod failover;
 mod guard;
+mod hold;
 mod lists;
 mod lookup;
 mod packets;
@@ -32,6 +33,7 @@ pub struct Engine<'a> {
     sources: source::Sources,
     sinks: sink::Sinks,
     failover: Option<failover::Failover<'a>>,
+    hold: hold::Hold,
 }
 
 impl<'a> Engine<'a> {
@@ -47,6 +49,7 @@ impl<'a> Engine<'a> {
             sources: source::Sources::new(network, fabric.vc_bits),
             sinks: sink::Sinks::new(network),
             failover: failover::Failover::new(network),
+            hold: hold::Hold::default(),
             fabric,
         }
     }
@@ -57,6 +60,7 @@ impl<'a> Engine<'a> {
     #[inline]
     pub fn step(&mut self, accept: impl FnMut(EndpointId, Flit, u32) -> bool) {
         self.now += 1;
+        self.hold.clock(self.packets.is_empty());
         self.fabric.wheel.turn();
         if let Some(failover) = &mut self.failover {
             failover.clock(self.now, &mut self.sources);

@@ -110,10 +110,13 @@ impl Engine<'_> {
     /// The VCs with room, or none if no packet may begin now.
     #[inline]
     fn vcs_to_begin_on(&self, state: &Source) -> u32 {
-        let levels =
-            &self.fabric.levels[state.first_channel as usize..][..1 << self.fabric.vc_bits];
-        let with_room = levels.iter().rev().fold(0, |vcs, &free| vcs << 1 | u32::from(free > 0));
-        if self.now >= state.begins_at { with_room } else { 0 }
+        // The endpoint of a dead router has no link, and is always ready to drop a packet.
+        let with_room =
+            self.fabric.levels.get(state.first_channel as usize..).map_or(1, |levels| {
+                let own = levels[..1 << self.fabric.vc_bits].iter();
+                own.rev().fold(0, |vcs, &free| vcs << 1 | u32::from(free > 0))
+            });
+        if self.now >= state.begins_at && !self.hold.stops_sources() { with_room } else { 0 }
     }
 
     /// The `dropped` output of `source` in this cycle, before any offer.

@@ -143,6 +143,7 @@ fn unreachable(network: &Network, proof: &Proof, findings: &mut Findings) {
     findings
         .text
         .row("UNREACHABLE", format!("{}, such as", counted(reach.unreachable_pairs, "pair")));
+    let mut examples = Vec::new();
     for pair in reach.stranded.iter().chain(&reach.refused) {
         let [from, to] = [pair.source, pair.destination].map(|id| &topology.endpoint(id).name);
         let fate = match pair.at {
@@ -150,5 +151,7 @@ fn unreachable(network: &Network, proof: &Proof, findings: &mut Findings) {
             None => "has no route, and is dropped at the source".to_owned(),
         };
         findings.text.more(format!("{from} to {to} {fate}"));
+        examples.push([pair.source, pair.destination]);
     }
+    findings.set("unreachable_examples", json!(examples));
 }

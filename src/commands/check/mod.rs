@@ -1,6 +1,8 @@
 mod deadlock;
+mod faults;
 mod kus;
 mod structure;
+mod survey;
 mod switching;
 
 use std::path::PathBuf;
@@ -21,6 +23,8 @@ pub struct Check {
     file: PathBuf,
     #[command(flatten)]
     message: switching::Message,
+    #[command(flatten)]
+    survey: survey::Request,
 }
 
 /// What the sections of the report have found so far.
@@ -44,8 +48,10 @@ impl Check {
         let mut findings = Findings::default();
         structure::report(&network, &mut findings);
         deadlock::report(session, &network, &proof, &mut findings);
+        faults::report(session, &network, &proof, &mut findings)?;
         self.message.report(&network, &mut findings)?;
         kus::report(session, &network, &mut findings)?;
+        self.survey.report(&network, &mut findings)?;
         Outcome::new(findings.text, &findings.json, !findings.failed)
     }
 }

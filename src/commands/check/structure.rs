@@ -2,13 +2,14 @@
 
 use nocsmith_net::Network;
 use nocsmith_net::analysis::Stretch;
+use nocsmith_net::routing::programmable::ConfigPort;
 use nocsmith_net::topology::{Family, Role};
 
 use super::Findings;
 use crate::output::counted;
 
-/// Stretch takes one more walk over all pairs.
-const MOST_ENDPOINTS_FOR_STRETCH: usize = 4096;
+/// Stretch and throughput each take one more walk over all pairs.
+pub const MOST_ENDPOINTS_FOR_WALKS: usize = 4096;
 
 pub fn report(network: &Network, findings: &mut Findings) {
     let Network { topology, routes, router, .. } = network;
@@ -61,9 +62,14 @@ fn route_costs(network: &Network, findings: &mut Findings) {
         findings.text.row("tables", format!("{} in all routers together", counted(bits, "bit")));
         findings.set("table_bits", bits);
     }
+    if network.spec.routing.programmable {
+        let ConfigPort { address_bits, data_bits, .. } = ConfigPort::new(network);
+        let port = format!("{address_bits} address bits and {data_bits} data bits");
+        findings.text.row("tables", format!("in RAM, behind a port of {port}"));
+    }
     let can_stretch = matches!(topology.family, Family::Grid(_) | Family::Graph) && !routes.minimal;
     if can_stretch
-        && topology.endpoints.len() <= MOST_ENDPOINTS_FOR_STRETCH
+        && topology.endpoints.len() <= MOST_ENDPOINTS_FOR_WALKS
         && let Some(stretch) = Stretch::measure(network)
     {
         let words = match stretch.routed == stretch.shortest {

@@ -1,6 +1,7 @@
 //! The commands that show a network's structure and routes.
 
 mod draw;
+mod image;
 mod init;
 mod route;
 mod tables;

@@ -53,7 +53,11 @@ impl Route {
         if paths.count() > routes.len().into() {
             text.line(format!("  and {} more; --limit lists more", paths.count() - routes.len()));
         }
-        if !network.is_pair(source, destination) {
+        let healthy = topology.healthy();
+        let ends = [healthy.entry(source), healthy.exit(destination)];
+        if let Some(dead) = ends.iter().flatten().find(|&&node| topology.is_dead(node)) {
+            text.line(format!("{} is out of service: a packet is dropped and flagged", name(dead)));
+        } else if !network.is_pair(source, destination) {
             text.line(format!("{from} may not address {to}: such a packet is dropped and flagged"));
         }
         let paths = RawValue::from_string(paths.count().to_string())?;

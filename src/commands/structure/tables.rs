@@ -9,7 +9,8 @@ use crate::commands::planning::Protocol;
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted, write_file};
 
-/// Export the routes as a CSV table that `algorithm = "table"` reads back
+/// Export the routes as a CSV table that `algorithm = "table"` reads back, or write an image for
+/// programmable routers
 #[derive(Args)]
 #[command(after_help = "Example: nocsmith tables mesh.toml -o routes.csv")]
 pub struct Tables {
@@ -31,6 +32,12 @@ impl Tables {
             return Ok(outcome);
         }
         let network = session.network(&self.file)?;
+        let is_csv =
+            |path: &PathBuf| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("csv"));
+        if network.spec.routing.programmable && !self.names && !self.output.iter().any(is_csv) {
+            self.output.iter().try_for_each(|path| super::refuse_to_replace(&self.file, path))?;
+            return super::image::write(&network, self.output.as_deref());
+        }
         let table = csv::routes(&network, self.names)?;
         let (rows, algorithm) = (table.lines().count() - 1, &network.routes.algorithm);
         let mut text = Text::default();

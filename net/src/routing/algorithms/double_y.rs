@@ -3,7 +3,7 @@
 use super::Context;
 use super::coordinates::{GridArrival, GridRule, on_grid};
 use crate::Result;
-use crate::routing::{Choices, Routing};
+use crate::routing::{Arrival, Choices, Routing};
 use crate::topology::Heading;
 
 struct DoubleY;
@@ -14,13 +14,18 @@ impl GridRule for DoubleY {
     }
 
     fn route(&self, at: &GridArrival, choices: &mut Choices) {
-        // In its last column, the channel that a packet came on tells which network it is in.
-        let westbound = [at.toward(0), at.arrival.travelling()].contains(&Some(Heading::WEST))
-            || at.arrival.class == Some(1);
+        let lies_west = at.toward(0) == Some(Heading::WEST);
         for heading in at.productive() {
-            at.offer(choices, heading, u32::from(westbound && heading.dimension == 1));
+            at.offer(choices, heading, class(at.arrival, lies_west, heading));
         }
     }
+}
+
+/// The class of a hop, for a packet whose destination `lies_west` or not.
+pub(super) fn class(at: &Arrival, lies_west: bool, heading: Heading) -> u32 {
+    // In its last column, the channel that a packet came on tells which network it is in.
+    let westbound = lies_west || at.travelling() == Some(Heading::WEST) || at.class == Some(1);
+    u32::from(westbound && heading.dimension == 1)
 }
 
 pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {

@@ -13,7 +13,8 @@ use crate::{Error, LinkId, NodeId, Result, Topology};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct EscapeOptions {
-    /// The algorithm of the escape channels. Default: "xy" on a grid, "up-down" on a graph.
+    /// The algorithm of the escape channels. Default: "xy" on a grid, "up-down" on a graph or with
+    /// faults.
     over: Option<String>,
     /// Whether a packet that has taken an escape channel stays on them. Default: false over "xy",
     /// where it is safe to leave them, and otherwise true.
@@ -78,6 +79,7 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let EscapeOptions { over, sticky } = context.options()?;
     let topology = context.topology;
     let over = over.as_deref().unwrap_or(match topology.family {
+        _ if topology.damage.is_some() => "up-down",
         Family::Graph => "up-down",
         Family::Grid(_) => default_for(topology),
         _ => return Err(context.unsuited("routers with a choice of paths")),

@@ -53,7 +53,7 @@ pub(super) fn by_destination(topology: &Topology) -> Result<Box<dyn Routing>> {
 
 pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
-    match context.topology.grid() {
+    match context.topology.grid().filter(|_| context.topology.damage.is_none()) {
         Some(_) => on_grid(context, OnGrid),
         None => by_destination(context.topology),
     }

@@ -18,6 +18,7 @@ mod planar_adaptive;
 mod self_routing;
 mod shortest;
 pub(super) mod table;
+mod tolerant;
 mod turn_model;
 mod up_down;
 mod xy_yx;
@@ -62,6 +63,12 @@ const BUILT_IN: &[(&str, Factory)] = &[
     ("shortest", shortest::build),
     ("up-down", up_down::build),
     ("self-routing", self_routing::build),
+    ("block-detour", tolerant::block_detour::build),
+    ("minimal-region", tolerant::minimal_region::build),
+    ("chen-shin", tolerant::chen_shin::build),
+    ("safety-level", tolerant::safety::by_level),
+    ("safety-vector", tolerant::safety::by_vector),
+    ("disjoint-paths", tolerant::disjoint_paths::build),
 ];
 
 /// The algorithms that `routing.algorithm` may name: the built-in ones, and any registered.
@@ -97,7 +104,7 @@ impl Algorithms {
         let options = &spec.routing.options;
         let context =
             Context { spec, topology: net, name, options, algorithms: self, wrapped: false };
-        if spec.routing.algorithm.is_some() || !matches!(net.family, Family::Graph) {
+        if spec.routing.algorithm.is_some() || name != "shortest" {
             return Ok((name.to_owned(), context.build()?));
         }
         if next_hops::check_table_size(net).is_err() {
@@ -115,6 +122,7 @@ impl Algorithms {
 /// The topology's safe deterministic algorithm.
 pub fn default_for(topology: &Topology) -> &'static str {
     match topology.family {
+        _ if topology.damage.is_some() => "shortest",
         Family::Grid(_) => "xy",
         Family::Graph => "shortest",
         Family::Crossbar | Family::Kus(_) => "self-routing",
@@ -161,7 +169,7 @@ impl<'a> Context<'a> {
     /// Reads the algorithm's own keys of `[routing]`. `T` should deny unknown fields.
     pub fn options<T: DeserializeOwned>(&self) -> Result<T> {
         read_section("routing", self.options).map_err(|error| {
-            let common = ["algorithm", "ordered", "selection"];
+            let common = ["algorithm", "ordered", "selection", "programmable", "repair"];
             let key = error.key.strip_prefix("routing.").filter(|_| error.message.contains("key"));
             let misspelt = key.map(|key| Error::unknown(&error.key, "key", key, common));
             misspelt.filter(|e| e.to_string().contains("did you mean")).unwrap_or(error)
@@ -194,7 +202,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn hypercube(&self) -> Result<&'a Grid> {
-        let cube = self.topology.grid().filter(|grid| grid.size.iter().all(|&side| side == 2));
+        let cube = self.topology.grid().filter(|_| self.topology.cube_dimensions().is_some());
         cube.ok_or_else(|| self.unsuited("a hypercube"))
     }
 

@@ -3,6 +3,7 @@
 
 use indexmap::IndexSet;
 
+use crate::ids::bits_for;
 use crate::routing::{Arrival, Choices, Field, Layout, Routing};
 use crate::{EndpointId, Error, LinkId, NodeId, Result, Topology, limits};
 
@@ -67,6 +68,11 @@ pub(super) trait GraphRule {
 
     fn classes(&self) -> u32;
 
+    /// The values of the rule's own header field, [`state_field`]. A packet starts with 0.
+    fn states(&self) -> u32 {
+        1
+    }
+
     /// Whether a packet that enters at `node` is let in.
     fn accepts(&self, node: NodeId, destination: EndpointId) -> bool;
 
@@ -77,6 +83,11 @@ pub(super) trait GraphRule {
     fn last_class_takes_spare_vcs(&self) -> bool {
         false
     }
+}
+
+/// The field after the destination's id.
+pub(super) fn state_field(topology: &Topology, states: u32) -> Field {
+    Field { offset: bits_for(topology.endpoints.len() as u32), radix: states }
 }
 
 struct OnGraph<R> {
@@ -93,6 +104,9 @@ pub(super) fn on_graph(
 ) -> Result<Box<dyn Routing>> {
     let mut layout = Layout::default();
     let destination = layout.add("destination", topology.endpoints.len() as u32)?;
+    if rule.states() > 1 {
+        layout.add("state", rule.states())?;
+    }
     let mut known = IndexSet::new();
     let books = topology.endpoint_ids().map(|source| {
         let entry = topology.entry(source);

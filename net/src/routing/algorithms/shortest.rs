@@ -93,7 +93,8 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
         }
         attempts.iter_mut().for_each(|each| each.grow(topology, &distances, &nodes, &corner));
     }
-    let given = context.vcs().unwrap_or(1);
+    // Round faults, routes that fit one class crowd a few links: a second buys much throughput.
+    let given = context.vcs().unwrap_or(1 + u32::from(topology.damage.is_some()));
     let layered = attempts.into_iter().map(|Attempt { mut steps, open, balance, .. }| {
         let classes = layers::assign(topology, &mut steps, open);
         ((classes.max(given), balance.busiest(), classes), NextHops { steps, classes })

@@ -18,9 +18,9 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// The file's network, with this form and size.
+    /// The file's network, with this form and size. Faults and their repair must not change the size.
     pub fn network(&self, spec: &Spec) -> Result<Network> {
-        let mut spec = spec.clone();
+        let mut spec = spec.without_faults().routed_by(None);
         spec.topology.options.insert("form".to_owned(), self.form.name().into());
         spec.topology.options.insert("m".to_owned(), self.m.into());
         Network::build(spec)

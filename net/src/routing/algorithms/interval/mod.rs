@@ -125,6 +125,7 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let IntervalOptions { labelling, root } = context.options()?;
     let topology = context.topology;
     let labelling = labelling.unwrap_or(match topology.grid() {
+        _ if topology.damage.is_some() => Labelling::Tree,
         Some(grid) if !grid.wraps => Labelling::Grid,
         Some(grid) if labels::is_ring(grid) => Labelling::Ring,
         _ => Labelling::Tree,
@@ -132,7 +133,10 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let root = match root {
         Some(root) => Directory::new(topology).node_at("routing.root", &root)?,
         None if labelling != Labelling::Tree => NodeId(0),
-        None => topology.centre(&topology.strong_parts()[0]),
+        None => {
+            let parts = topology.strong_parts().into_iter().rev();
+            topology.centre(&parts.max_by_key(Vec::len).expect("there is a router"))
+        }
     };
     let labels = Labels::new(topology, labelling, root).ok_or_else(|| {
         context.unsuited(match labelling {

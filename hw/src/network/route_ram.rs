@@ -1,0 +1,48 @@
+//! The programmable route tables of one input: a RAM for each virtual channel, read by destination.
+
+use nocsmith_net::ids::ones;
+use nocsmith_net::routing::Candidate;
+use nocsmith_net::routing::programmable::ConfigPort;
+use nocsmith_net::{LinkId, Network};
+
+use crate::netlist::{Builder, Signal};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RouteRam {
+    pub address_bits: u32,
+    pub word_bits: u32,
+    /// Each word that an entry may hold, with the channel that it stands for.
+    pub words: Vec<(u32, Candidate)>,
+    /// For each virtual channel, the healthy routes.
+    pub initial: Vec<Vec<u64>>,
+}
+
+impl RouteRam {
+    /// The tables at the end of `link`. `outputs` has the virtual channels of each port there.
+    pub fn new(network: &Network, port: &ConfigPort, link: LinkId, outputs: &[u32]) -> Self {
+        let candidates = (0..).zip(outputs).flat_map(|(port, &vcs)| {
+            ones(vcs).map(move |vc| Candidate { port, rank: 0, vcs: 1 << vc })
+        });
+        let table = |vc| {
+            port.table(network, link, vc).into_iter().map(|word| word.unwrap_or(0).into()).collect()
+        };
+        Self {
+            address_bits: network.id_bits(),
+            word_bits: port.data_bits,
+            words: candidates.map(|candidate| (port.word(&candidate), candidate)).collect(),
+            initial: (0..network.transport(link).vcs).map(table).collect(),
+        }
+    }
+
+    /// Declares the write port of the input `name`, and returns each table's entry for `destination`.
+    pub fn read<'m>(&self, m: &'m Builder, name: &str, destination: Signal<'m>) -> Vec<Signal<'m>> {
+        let port = |signal: &str, width| m.port_in(&format!("{name}_table_{signal}_i"), width);
+        let write = port("write", self.initial.len() as u32);
+        let (address, data) = (port("address", self.address_bits), port("data", self.word_bits));
+        let entry = |(vc, initial): (usize, &Vec<u64>)| {
+            let name = format!("{name}_vc{vc}_table");
+            m.preloaded_memory(&name, [write.at(vc), address, data], destination, initial.clone())
+        };
+        self.initial.iter().enumerate().map(entry).collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! The top module's part of programmable routing: `hold`, `idle` and the write port of the tables.
+
+use nocsmith_net::ids::bits_for;
+use nocsmith_net::routing::programmable::ConfigPort;
+use nocsmith_net::{EndpointId, Network, NodeId};
+use rustc_hash::FxHashMap;
+
+use crate::netlist::{Builder, Signal, Wire};
+use crate::ports::{CONFIG_ADDRESS, CONFIG_DATA, CONFIG_WRITE, HOLD, IDLE};
+use crate::router::input_name;
+
+pub const CONTRACT: &str = "
+The routes are in RAM, which starts with the healthy ones and which no reset touches.
+  hold        from the next cycle on no source begins a packet; those under way go on
+  idle        the network is held and empty
+  config_*    one write to the tables; it is ignored unless idle is high";
+
+/// Signals for a module's inputs, by port.
+type Inputs<'m> = FxHashMap<String, Signal<'m>>;
+
+pub struct SwitchOver<'m> {
+    m: &'m Builder<'m>,
+    network: &'m Network,
+    port: ConfigPort,
+    held: Signal<'m>,
+    idle: Wire<'m>,
+    write: Signal<'m>,
+    table: Signal<'m>,
+    destination: Signal<'m>,
+    data: Signal<'m>,
+    /// For each source, whether a packet began in the last cycle.
+    pub started: Vec<Signal<'m>>,
+    /// For each sink, whether a packet left its buffer in the last cycle, and its `tvalid`.
+    pub arrived: Vec<Signal<'m>>,
+    pub shown: Vec<Signal<'m>>,
+}
+
+impl<'m> SwitchOver<'m> {
+    pub fn new(m: &'m Builder, network: &'m Network) -> Self {
+        let (port, id_bits) = (ConfigPort::new(network), network.id_bits());
+        let (held, idle) = (m.port_in(HOLD, 1).delayed("held"), m.wire("drained", 1));
+        m.port_out(IDLE, idle.get());
+        let write = (m.port_in(CONFIG_WRITE, 1) & idle.get()).named("table_write");
+        let address = m.port_in(CONFIG_ADDRESS, port.address_bits);
+        let [destination, table] = address.split([id_bits, port.address_bits - id_bits]);
+        let data = m.port_in(CONFIG_DATA, port.data_bits);
+        let (started, arrived, shown) = Default::default();
+        Self {
+            m,
+            network,
+            port,
+            held,
+            idle,
+            write,
+            table,
+            destination,
+            data,
+            started,
+            arrived,
+            shown,
+        }
+    }
+
+    fn write_port(&self, name: &str, tables: &[u32], data: Signal<'m>) -> Inputs<'m> {
+        let selected = tables.iter().map(|&table| self.write & self.table.is(table.into()));
+        [("write", self.m.concat(selected)), ("address", self.destination), ("data", data)]
+            .into_iter()
+            .map(|(port, signal)| (format!("{name}_table_{port}_i"), signal))
+            .collect()
+    }
+
+    pub fn of_source(&self, id: EndpointId) -> Inputs<'m> {
+        let mut inputs = self.write_port("book", &[self.port.table_of_source(id)], self.data.at(0));
+        inputs.insert("hold_i".to_owned(), self.held);
+        inputs
+    }
+
+    pub fn of_node(&self, id: NodeId) -> Inputs<'m> {
+        let links = self.network.topology.node(id).inputs.iter();
+        let inputs = links.flat_map(|&link| {
+            let vcs = 0..self.network.transport(link).vcs;
+            let tables: Vec<u32> = vcs.map(|vc| self.port.table_of_channel(link, vc)).collect();
+            self.write_port(&input_name(self.network, link), &tables, self.data)
+        });
+        inputs.collect()
+    }
+
+    /// Counts the packets under way. The count is a cycle old, so `idle` waits for a second cycle
+    /// of `hold`. A guarded sink may still show a packet that has left its buffer.
+    pub fn finish(self) {
+        let m = self.m;
+        // A packet under way fills a slot, or has yet to leave its source.
+        let width = bits_for(super::slots(self.network) + self.started.len() as u32 + 1);
+        let [started, arrived] = [&self.started, &self.arrived].map(|bits| count(m, bits));
+        let under_way = m.register("under_way", width, 0);
+        under_way.set(under_way.q + started.resize(width) - arrived.resize(width));
+        let was_quiet = (self.held & !m.any(self.shown)).delayed("was_quiet");
+        self.idle.drive(self.held & was_quiet & !under_way.q.any());
+    }
+}
+
+/// The number of `bits` that are set, by a tree of adders.
+fn count<'m>(m: &'m Builder, bits: &[Signal<'m>]) -> Signal<'m> {
+    if bits.len() < 2 {
+        return m.any(bits.iter().copied());
+    }
+    let ((low, high), width) = (bits.split_at(bits.len() / 2), bits_for(bits.len() as u32 + 1));
+    count(m, low).resize(width) + count(m, high).resize(width)
+}

@@ -1,0 +1,89 @@
+//! The classic schemes that route round faults in a mesh or a hypercube.
+//!
+//! As published, each can deadlock under wormhole switching. Each here has the classes of virtual
+//! channels that mend it, unless the user allows only one: `check` then shows the deadlock.
+
+pub(super) mod block_detour;
+pub(super) mod chen_shin;
+pub(super) mod disjoint_paths;
+pub(super) mod minimal_region;
+pub(super) mod safety;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Context;
+use super::next_hops::check_table_size;
+use crate::faults::{BlockRule, Blocks};
+use crate::routing::{Arrival, Choices};
+use crate::{EndpointId, LinkId, NodeId, Result, Topology};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct BlockOptions {
+    /// Which working routers are given up to square the faults off. Default: "extended".
+    #[serde(default)]
+    blocks: BlockRule,
+}
+
+fn blocks(context: &Context) -> Result<(BlockRule, Blocks)> {
+    let BlockOptions { blocks: rule } = context.options()?;
+    context.flat_mesh()?;
+    Ok((rule, Blocks::find(context.topology, rule).expect("the mesh is flat")))
+}
+
+/// The `needed` classes, or the one class of the published form.
+fn classes(context: &Context, needed: u32) -> u32 {
+    if context.vcs() == Some(1) { 1 } else { needed }
+}
+
+/// The router of `destination`, if the packet has yet to reach it. One that has is delivered.
+fn under_way(at: &Arrival, destination: EndpointId, choices: &mut Choices) -> Option<NodeId> {
+    let exit = at.topology.exit(destination)?;
+    if exit == at.node {
+        choices.offer(at.topology.endpoint(destination).ejection, 0);
+    }
+    (exit != at.node).then_some(exit)
+}
+
+/// The working links of a hypercube. Dimension 0 is the lowest bit of an id.
+struct Cube {
+    dimensions: u32,
+    /// Indexed by `node * dimensions + dimension`.
+    links: Vec<Option<LinkId>>,
+    /// The router of each endpoint.
+    exits: Vec<Option<NodeId>>,
+}
+
+impl Cube {
+    fn new(context: &Context) -> Result<Self> {
+        let (dimensions, topology) = (context.hypercube()?.dimensions() as u32, context.topology);
+        check_table_size(topology)?;
+        let mut links = vec![None; topology.nodes.len() * dimensions as usize];
+        for node in topology.node_ids() {
+            for (link, next) in topology.neighbours(node) {
+                links[(node.0 * dimensions + (node.0 ^ next.0).ilog2()) as usize] = Some(link);
+            }
+        }
+        Ok(Self { dimensions, links, exits: exits(topology) })
+    }
+
+    fn link(&self, node: NodeId, dimension: u32) -> Option<LinkId> {
+        self.links[(node.0 * self.dimensions + dimension) as usize]
+    }
+}
+
+fn exits(topology: &Topology) -> Vec<Option<NodeId>> {
+    topology.endpoint_ids().map(|id| topology.exit(id)).collect()
+}
+
+fn across(node: NodeId, dimension: u32) -> NodeId {
+    NodeId(node.0 ^ 1 << dimension)
+}
+
+/// The class of a hop in `dimension`: one higher whenever the dimension fails to rise, so that each
+/// class keeps to dimension order.
+fn rising_class(at: &Arrival, dimension: u32, classes: u32) -> u32 {
+    let falls = at.travelling().is_some_and(|last| dimension <= last.dimension.into());
+    (at.class.unwrap_or(0) + u32::from(falls)).min(classes - 1)
+}

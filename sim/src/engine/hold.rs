@@ -1,0 +1,48 @@
+//! Programmable routes: the `hold` input, the `idle` output, and the change of tables.
+
+use nocsmith_net::Network;
+
+use super::Engine;
+use super::lookup::Lookup;
+
+#[derive(Default)]
+pub(super) struct Hold {
+    input: bool,
+    /// The input as it was in the last cycle.
+    held: bool,
+    /// Whether the network was held and empty at the start of this cycle, and of the last.
+    drained: [bool; 2],
+}
+
+impl Hold {
+    #[inline]
+    pub fn clock(&mut self, is_empty: bool) {
+        self.held = self.input;
+        self.drained = [self.held & is_empty, self.drained[0]];
+    }
+
+    #[inline]
+    pub fn stops_sources(&self) -> bool {
+        self.held
+    }
+}
+
+impl<'a> Engine<'a> {
+    /// Sets the `hold` input for this cycle and the following ones. It acts a cycle later.
+    pub fn hold(&mut self, hold: bool) {
+        self.hold.input = hold;
+    }
+
+    /// The `idle` output in this cycle.
+    pub fn is_idle(&self) -> bool {
+        self.hold.drained == [true; 2]
+    }
+
+    /// Takes the routes of a [`loaded`](Network::loaded) form of the same programmable network.
+    pub fn load(&mut self, loaded: &'a Network) {
+        assert!(self.is_idle(), "tables change only while the network is idle");
+        assert_eq!(loaded.topology.links.len(), self.network.topology.links.len());
+        assert_eq!(loaded.routes.vcs, self.network.routes.vcs);
+        (self.network, self.lookup) = (loaded, Lookup::new(loaded, self.fabric.vc_bits));
+    }
+}
