@@ -9,6 +9,7 @@ use std::hash::Hash;
 
 use nocsmith_net::proof::Reach;
 use nocsmith_net::topology::Endpoint;
+use nocsmith_net::topology::kus::{Form, Kus};
 use nocsmith_net::{EndpointId, LinkId, Network, NodeId};
 use rustc_hash::FxHashMap;
 
@@ -50,6 +51,13 @@ pub fn build(network: &Network, reach: &Reach) -> Design {
         .failover
         .as_ref()
         .map(|failover| FailoverWires::new(&m, network, failover.field.radix));
+    // Routes round stated faults replace failover, but the port stays.
+    let is_rerouted = topology.damage.is_some() && network.spec.routing.algorithm.is_none();
+    if let Some(kus) =
+        Kus::of(topology).filter(|kus| is_rerouted && kus.form == Form::FaultTolerant)
+    {
+        m.port_in(PATH_DOWN, kus.m);
+    }
     for endpoint in topology.endpoint_ids() {
         top.source(endpoint, failover.as_ref());
         top.sink(endpoint, failover.as_ref());

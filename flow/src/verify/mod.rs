@@ -146,7 +146,7 @@ pub fn verify(
             report.reloads += 1;
         }
         if reset {
-            reference.reset();
+            reference.reset(&inputs);
             scoreboard.reset();
             report.resets += 1;
         }

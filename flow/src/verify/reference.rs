@@ -49,8 +49,10 @@ impl<'a> Reference<'a> {
         }
     }
 
-    pub fn reset(&mut self) {
+    /// `inputs` are those of the cycle of the reset: `hold` lasts through it.
+    pub fn reset(&mut self, inputs: &Values) {
         *self = Self::new(self.network, self.pins);
+        self.engine.hold(self.pins.config.is_some_and(|config| inputs.is_set(config.hold)));
     }
 
     /// Swaps the tables, for good, while the network is idle.

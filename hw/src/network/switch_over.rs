@@ -38,7 +38,8 @@ pub struct SwitchOver<'m> {
 impl<'m> SwitchOver<'m> {
     pub fn new(m: &'m Builder, network: &'m Network) -> Self {
         let (port, id_bits) = (ConfigPort::new(network), network.id_bits());
-        let (held, idle) = (m.port_in(HOLD, 1).delayed("held"), m.wire("drained", 1));
+        // Not reset, so that no packet slips in after a reset that frees a trapped one.
+        let (held, idle) = (m.port_in(HOLD, 1).stored("held"), m.wire("drained", 1));
         m.port_out(IDLE, idle.get());
         let write = (m.port_in(CONFIG_WRITE, 1) & idle.get()).named("table_write");
         let address = m.port_in(CONFIG_ADDRESS, port.address_bits);

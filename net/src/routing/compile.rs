@@ -10,7 +10,7 @@ use super::{Arrival, Candidate, Choices, Decision, Field, Rewrite, Routes, Routi
 use crate::error::within;
 use crate::ids::low_bits;
 use crate::spec::Spec;
-use crate::{Error, NodeId, Result, Topology, limits};
+use crate::{Error, LinkId, NodeId, Result, Topology, limits};
 
 /// Stores each distinct value once, and numbers them in order of first use.
 struct Pool<T>(IndexSet<T, FxBuildHasher>);
@@ -196,6 +196,11 @@ impl ClassTables {
             for &link in inputs {
                 let injects = topology.link(link).from.node().is_none();
                 for class in 0..if injects { 1 } else { classes } {
+                    let place = |link: LinkId, class| (link.0 * classes + class) as usize;
+                    if link != *first && !routing.reads_input() {
+                        this.table_of[place(link, class)] = this.table_of[place(*first, 0)];
+                        continue;
+                    }
                     table.clear();
                     for &example in &examples {
                         choices.clear();
@@ -208,8 +213,7 @@ impl ClassTables {
                         decision.read(topology, node, classes, &choices)?;
                         table.push(this.decisions.id(&decision));
                     }
-                    this.table_of[link.index() * classes as usize + class as usize] =
-                        this.tables.id(&table);
+                    this.table_of[place(link, class)] = this.tables.id(&table);
                 }
             }
         }

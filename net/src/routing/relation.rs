@@ -27,6 +27,12 @@ pub trait Routing {
         View::of(self.layout().fields.iter().map(|(_, field)| Term::value(*field)))
     }
 
+    /// Whether `route` looks at the link or the class that a packet came on. If not, the inputs of
+    /// a node share one table, which is made once.
+    fn reads_input(&self) -> bool {
+        true
+    }
+
     /// The header that `source` gives a packet for `destination`, or `None` if it has no route.
     fn header(&self, topology: &Topology, _source: EndpointId, to: EndpointId) -> Option<u32> {
         topology.exit(to).map(|node| self.here(node))

@@ -4,7 +4,8 @@ use anyhow::Result;
 use nocsmith_net::analysis::{Stretch, ideal_load};
 use nocsmith_net::faults::{BlockRule, Blocks, CutOff, safety_levels, safety_vectors};
 use nocsmith_net::proof::{Proof, prove};
-use nocsmith_net::{Network, Topology};
+use nocsmith_net::realtime::Schedule;
+use nocsmith_net::{EndpointId, Network, Topology};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -46,13 +47,13 @@ pub fn report(
         healthy.iter().for_each(|healthy| cost(network, healthy, text, &mut json));
     }
 
+    let pair_name =
+        |pair: &[EndpointId; 2]| pair.map(|id| topology.endpoint(id).name.as_str()).join(" to ");
     let cut_off = CutOff::find(network);
     (json["cut_off_pairs"], json["cut_off"]) = (cut_off.pairs.into(), json!(cut_off.examples));
     if cut_off.pairs > 0 {
         text.row("CUT OFF", format!("no path is left for {}:", counted(cut_off.pairs, "pair")));
-        let name = |id| topology.endpoint(id).name.as_str();
-        let pairs = cut_off.examples.iter().map(|pair| pair.map(name).join(" to "));
-        text.more(first_few(pairs, cut_off.pairs as usize));
+        text.more(first_few(cut_off.examples.iter().map(pair_name), cut_off.pairs as usize));
     }
     let missed = proof.reach.unreachable_pairs.saturating_sub(cut_off.pairs);
     json["stranded_pairs"] = missed.into();
@@ -70,6 +71,15 @@ pub fn report(
             format!("leave the algorithm to the default, or name: {}", names.join(", ")),
         );
         json["algorithms"] = able.iter().map(|(name, _)| *name).collect();
+    }
+    let flows = Schedule::read(&network.spec, topology)?.flows;
+    let lost = flows.iter().filter(|flow| network.header(flow.source, flow.destination).is_none());
+    let count = lost.clone().count();
+    json["lost_flows"] = count.into();
+    if count > 0 {
+        text.row("LOST", format!("no route is left for {}:", counted(count, "flow")));
+        text.more(first_few(lost.map(|flow| pair_name(&[flow.source, flow.destination])), count));
+        findings.failed = true;
     }
     findings.set("faults", json);
     Ok(())

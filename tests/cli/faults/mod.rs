@@ -51,6 +51,7 @@ fn an_algorithm_that_cannot_cope_is_shown_with_those_that_can() {
         project.json(&format!("check net.toml --set routing.algorithm={name}"));
     }
     project.run("gen net.toml -o out").expect(1);
+    project.json("check net.toml --set routing.algorithm=interval --set faults.routers=[0,10]");
 }
 
 #[test]
@@ -67,14 +68,33 @@ fn pairs_that_are_cut_off_fail_check_and_are_dropped_in_hardware() {
 
 #[test]
 fn the_top_module_keeps_its_ports() {
-    let ports = |settings: &str| {
-        let project = Project::new(&format!("{MESH}hardware.clocks = {{ ep9 = 50 }}"));
+    let ports = |file: &str, settings: &str| {
+        let project = Project::new(file);
         project.json(&format!("gen net.toml -o . {settings}"));
         project.tool("verilator", "--lint-only -Wall -f files.f --top-module noc").expect(0);
         let text = project.read("rtl/noc.v");
         text[text.find("\nmodule ").unwrap()..].split(");").next().unwrap().to_owned()
     };
-    assert_eq!(ports("--set faults.routers=[9]"), ports(""));
+    let kus = "topology = { kind = 'kus', m = 3, form = 'fault-tolerant' }";
+    for file in [&format!("{MESH}hardware.clocks = {{ ep4 = 50 }}"), kus] {
+        assert_eq!(ports(file, "--set faults.routers=[4]"), ports(file, ""));
+    }
+}
+
+#[test]
+fn faults_lose_flows_and_leave_the_size_of_a_kus_alone() {
+    let project = Project::example("control.toml");
+    let report = project.run("check net.toml --set faults.routers=[9] --json").expect(1).json();
+    assert!(report["faults"]["lost_flows"].as_u64() > Some(0));
+    assert_eq!(report["routers"], project.json("check net.toml")["routers"]);
+}
+
+#[test]
+fn no_task_is_placed_on_a_dead_router() {
+    let project = Project::new("topology = { kind = 'ring', nodes = 4 }\nfaults.routers = [1]");
+    project.write("tasks.txt", "a b 5\nb c 5\n");
+    let placed = project.run("place net.toml tasks.txt").expect(0).stdout;
+    assert!(placed.contains("b on ep3") && !placed.contains("ep1"), "{placed}");
 }
 
 #[test]

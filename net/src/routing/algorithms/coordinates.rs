@@ -17,6 +17,11 @@ pub trait GridRule {
         View::of(directions.into_iter().map(least))
     }
 
+    /// See [`Routing::reads_input`].
+    fn reads_input(&self) -> bool {
+        true
+    }
+
     fn classes(&self) -> u32 {
         1
     }
@@ -128,6 +133,10 @@ impl<R: GridRule> Routing for OnGrid<R> {
 
     fn view(&self, _node: NodeId) -> View {
         self.rule.view(self.axes.iter().map(Axis::direction).collect())
+    }
+
+    fn reads_input(&self) -> bool {
+        self.rule.reads_input()
     }
 
     fn is_minimal(&self) -> bool {

@@ -10,6 +10,10 @@ use crate::{EndpointId, LinkId, NodeId, Result, Topology};
 struct OnGrid;
 
 impl GridRule for OnGrid {
+    fn reads_input(&self) -> bool {
+        false
+    }
+
     fn route(&self, at: &GridArrival, choices: &mut Choices) {
         at.productive().for_each(|heading| at.offer(choices, heading, 0));
     }

@@ -17,6 +17,8 @@ enum Tie {
     LeastLoaded,
     /// On a grid that is wired dimension by dimension, this is dimension order.
     LowestPort,
+    /// The other dimension order, which suits some faults better.
+    HighestPort,
     /// On a mesh, however it is numbered, this is a turn model.
     TowardsCorner,
 }
@@ -49,6 +51,7 @@ impl Attempt {
             let cost = |&(link, next): &(LinkId, NodeId)| match self.tie {
                 Tie::LeastLoaded => (self.balance.load(link), 0),
                 Tie::LowestPort => (0, 0),
+                Tie::HighestPort => (0, u32::MAX - link.0),
                 Tie::TowardsCorner => (corner[next.index()], next.0),
             };
             let closer = net.closer(node, distances);
@@ -78,10 +81,14 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let corner = reached.max_by_key(|node| from_first[node.index()]).unwrap_or(NodeId(0));
     let corner = topology.hops_from(corner);
 
-    let mut attempts = [Tie::LeastLoaded, Tie::LowestPort, Tie::TowardsCorner].map(|tie| {
+    let for_faults = topology.damage.as_ref().and(topology.grid()).map(|_| Tie::HighestPort);
+    let ties =
+        [Tie::LeastLoaded, Tie::LowestPort, Tie::TowardsCorner].into_iter().chain(for_faults);
+    let attempts = ties.map(|tie| {
         let (steps, balance) = (Steps::new(topology), Balance::new(topology));
         Attempt { tie, steps, open: Vec::new(), balance }
     });
+    let mut attempts: Vec<Attempt> = attempts.collect();
     let (mut exit, mut distances, mut nodes) = (None, Vec::new(), Vec::new());
     for destination in topology.endpoint_ids() {
         if exit != topology.exit(destination) {
@@ -99,6 +106,6 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
         let classes = layers::assign(topology, &mut steps, open);
         ((classes.max(given), balance.busiest(), classes), NextHops { steps, classes })
     });
-    let (_, best) = layered.min_by_key(|(cost, _)| *cost).expect("there are three attempts");
+    let (_, best) = layered.min_by_key(|(cost, _)| *cost).expect("there are attempts");
     on_graph(topology, best)
 }

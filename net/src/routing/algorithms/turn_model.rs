@@ -13,6 +13,10 @@ use crate::{Error, Result};
 struct TurnModel<F>(F);
 
 impl<F: Fn(Heading, Heading) -> bool> GridRule for TurnModel<F> {
+    fn reads_input(&self) -> bool {
+        false
+    }
+
     fn route(&self, at: &GridArrival, choices: &mut Choices) {
         // A hop is safe if the packet may turn from it into every direction that it still needs.
         for heading in at.productive() {

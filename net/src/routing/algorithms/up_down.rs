@@ -22,7 +22,7 @@ const DOWN: usize = 1;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct UpDownOptions {
-    /// The router at the top. Default: the one nearest to all others.
+    /// The router at the top. Default: the one nearest to all others; in a mesh with faults, a corner.
     root: Option<Reference>,
 }
 
@@ -117,6 +117,9 @@ fn slopes(topology: &Topology, chosen: Option<NodeId>) -> Vec<Slope> {
     let mut slopes = vec![Slope { leaves_part: true, ..Slope::default() }; topology.links.len()];
     for part in topology.strong_parts().into_iter().filter(|part| part.len() > 1) {
         let root = chosen.filter(|root| part.contains(root));
+        // From a corner this is nearly a turn model, with four times the throughput of the centre.
+        let is_mesh = topology.damage.is_some() && topology.grid().is_some_and(|grid| !grid.wraps);
+        let root = root.or(part.last().copied().filter(|_| is_mesh));
         let root = root.unwrap_or_else(|| topology.centre(&part));
         let (to_root, from_root) = (topology.hops_to(root), topology.hops_from(root));
         let rank = |hops: &[u64], node: NodeId| (hops[node.index()], node);

@@ -81,7 +81,7 @@ impl Labels {
     }
 
     fn spanning(topology: &Topology, root: NodeId, depth_first: bool) -> Option<Self> {
-        let count = topology.nodes.len() as u32;
+        let count = topology.node_ids().filter(|&node| !topology.is_dead(node)).count() as u32;
         let two_way = |a: NodeId, b: NodeId| topology.neighbours(b).any(|(_, back)| back == a);
         let around = topology.node_ids().map(|node| {
             let others = topology.neighbours(node).map(|(_, other)| other);
@@ -93,7 +93,7 @@ impl Labels {
         if !depth_first {
             keep_breadth_first_tree(&mut around, root);
         }
-        let Preorder { labels, ends, parents } = Preorder::new(&around, root)?;
+        let Preorder { labels, ends, parents } = Preorder::new(&around, root, count)?;
         Some(Self::with(topology, labels.clone(), |node, _, next| {
             let (others, end) = (&around[node.index()], ends[node.index()]);
             // Two links may not both have the label 0.
@@ -134,8 +134,8 @@ struct Preorder {
 }
 
 impl Preorder {
-    /// `None` if some node cannot be reached.
-    fn new(around: &[Vec<NodeId>], root: NodeId) -> Option<Self> {
+    /// `None` unless it reaches all the `working` nodes. No packet reads the others' labels.
+    fn new(around: &[Vec<NodeId>], root: NodeId, working: u32) -> Option<Self> {
         let count = around.len();
         let (mut labels, mut ends) = (vec![u32::MAX; count], vec![0; count]);
         let (mut parents, mut path, mut next_label) = (vec![root; count], vec![root], 1);
@@ -153,6 +153,7 @@ impl Preorder {
                 }
             }
         }
-        (next_label as usize == count).then_some(Self { labels, ends, parents })
+        labels.iter_mut().for_each(|label| *label = (*label).min(working - 1));
+        (next_label == working).then_some(Self { labels, ends, parents })
     }
 }
