@@ -10,6 +10,9 @@ use crate::network::RouteRam;
 /// For each virtual channel of an input, the table entries that packets use.
 pub type Entries<'a> = Vec<Vec<(u32, &'a Decision)>>;
 
+/// The digit of each term in one entry, where it counts.
+type Digits = Vec<Option<u32>>;
+
 /// A term with more bounds than this has its range coded in binary, not as a bit for each bound.
 const MOST_THERMOMETER_BOUNDS: usize = 4;
 /// Larger tables are not searched for index bits to leave out.
@@ -84,13 +87,13 @@ impl Decoder {
             Test::all(term).into_iter().map(move |test| (index, test))
         });
         let mut decoder = Self { tests: tests.collect(), terms, tables: Vec::new(), ram: None };
-        let used: Vec<Vec<(Vec<Option<u32>>, &Decision)>> = (entries
-            .iter()
-            .filter(|used| !used.is_empty()))
-        .map(|used| {
-            used.iter().map(|&(entry, decision)| (view.digits(entry).collect(), decision)).collect()
-        })
-        .collect();
+        let used: Vec<Vec<(Digits, &Decision)>> = (entries.iter().filter(|used| !used.is_empty()))
+            .map(|used| {
+                used.iter()
+                    .map(|&(entry, decision)| (view.digits(entry).collect(), decision))
+                    .collect()
+            })
+            .collect();
         if used.iter().all(|rows| rows.len() <= MOST_ROWS_TO_MINIMISE) {
             let codes: Vec<Vec<_>> = used
                 .iter()
@@ -136,7 +139,7 @@ impl Decoder {
         })
     }
 
-    fn rules(&self, rows: &[(Vec<Option<u32>>, &Decision)]) -> Vec<Rule> {
+    fn rules(&self, rows: &[(Digits, &Decision)]) -> Vec<Rule> {
         let read = |term: usize| self.tests.iter().any(|(other, _)| *other == term);
         let mut rules: Vec<Rule> = Vec::new();
         for (digits, decision) in rows {
