@@ -36,21 +36,24 @@ impl Engine<'_> {
     /// Whether the front flit of `id` cannot move unless one of `stuck` does.
     fn is_blocked(&self, id: u32, stuck: &FxHashSet<u32>, owners: &FxHashMap<u32, u32>) -> bool {
         let (fabric, vc_bits) = (&self.fabric, self.fabric.vc_bits);
-        let never_has_more_than = |next: u32, slots: i16| {
-            let depth = self.network.transport(LinkId(next >> vc_bits)).depth as i16;
+        let stays_short_of = |next: u32, slots: u32| {
+            let depth = self.network.transport(LinkId(next >> vc_bits)).depth;
             let buffer = &fabric.channels[next as usize];
-            depth - (buffer.written as u32).wrapping_sub(buffer.read) as i16 <= slots
+            depth - (buffer.written as u32).wrapping_sub(buffer.read) < slots
                 && stuck.contains(&next)
         };
         if fabric.channels[id as usize].stage == Stage::Moving {
-            return never_has_more_than(self.owned_by(id), 0);
+            return stays_short_of(self.owned_by(id), 1);
         }
         let choice = &self.lookup.choices[self.routers.choice_of[id as usize] as usize];
         choice.decision.candidates.iter().all(|candidate| {
             let first = self.lookup.output(id >> vc_bits, candidate.port) << vc_bits;
             ones(candidate.vcs).map(|vc| first | vc).all(|next| {
                 owners.get(&next).is_some_and(|owner| stuck.contains(owner))
-                    || never_has_more_than(next, fabric.head_needs[next as usize])
+                    || stays_short_of(
+                        next,
+                        self.network.head_credits(LinkId(next >> vc_bits), next - first),
+                    )
             })
         })
     }

@@ -7,14 +7,33 @@ use super::Flit;
 use super::lists::{Event, Scheduler, Wheel};
 use super::table::Table;
 
-/// The sender's view of a channel: its credits, less [`OWNED`] while a packet owns it. A flit may
-/// move if this is above the flit's *need*, so one comparison serves heads and bodies alike.
-pub(super) type Level = i16;
-pub(super) const OWNED: Level = 1 << 14;
+/// The sender's view of a channel: its credits, plus [`FREE`] unless a packet owns it.
+pub(super) type Level = u16;
+pub(super) const FREE: Level = 1 << 14;
+
+/// What a flit asks of a channel, coded so that it may move if `level + need` has the bit [`ENOUGH`].
+/// One addition then serves heads and bodies alike, on four VCs at once.
+pub(super) type Need = u16;
+pub(super) const ENOUGH: u16 = 1 << 15;
 /// The need of a flit that follows its head: one credit.
-pub(super) const FOLLOWS: Level = -OWNED;
+pub(super) const FOLLOWS: Need = ENOUGH - 1;
 /// The need for a channel that the flit does not want.
-pub(super) const NEVER: Level = Level::MAX;
+pub(super) const NEVER: Need = 0;
+
+#[inline(always)]
+pub(super) fn credits(level: Level) -> u16 {
+    level % FREE
+}
+
+/// Whether any VC has the level that is needed of it.
+#[inline(always)]
+pub(super) fn any_has_room<const V: usize>(levels: &[Level; V], needs: &[Need; V]) -> bool {
+    let word =
+        |lanes: &[u16]| lanes.iter().rev().fold(0, |word, &lane| word << 16 | u64::from(lane));
+    let sums =
+        levels.chunks(4).zip(needs.chunks(4)).map(|(levels, needs)| word(levels) + word(needs));
+    sums.fold(0, |any, sum| any | sum) & word(&[ENOUGH; 4][..V.min(4)]) != 0
+}
 
 /// The buffer at the far end of a virtual channel, and the packet at its front.
 #[derive(Clone, Default)]
@@ -66,7 +85,7 @@ pub(super) struct Link {
 /// A round-robin arbiter grants the requester of greatest priority: the first after the `last`
 /// winner.
 #[inline(always)]
-pub(super) fn priority(last: u8, requester: u8) -> u8 {
+pub(super) const fn priority(last: u8, requester: u8) -> u8 {
     last.wrapping_sub(requester)
 }
 
@@ -86,9 +105,9 @@ pub(super) struct Fabric {
     pub channels: Box<[Channel]>,
     pub levels: Box<[Level]>,
     /// For each channel, what a head needs in order to take it.
-    pub head_needs: Box<[Level]>,
+    pub head_needs: Box<[Need]>,
     /// For each channel, what its front flit needs of each VC of its output.
-    pub needs: Box<[Level]>,
+    pub needs: Box<[Need]>,
     /// Each channel's buffer is a ring of `ring_mask + 1` flits.
     rings: Box<[Flit]>,
     ring_mask: u32,
@@ -110,8 +129,8 @@ impl Fabric {
             let arrival = if to.node().is_some() { Event::RouterFlit } else { Event::SinkFlit };
             for vc in 0..transport.vcs {
                 let id = link.index() << vc_bits | vc as usize;
-                levels[id] = transport.depth as Level;
-                head_needs[id] = network.head_credits(link, vc) as Level - 1;
+                levels[id] = FREE + transport.depth as Level;
+                head_needs[id] = ENOUGH - FREE - network.head_credits(link, vc) as Need;
                 channels[id] = Channel {
                     ring: (id << ring_bits) as u32,
                     flit_event: arrival.after(transport.flit_delay),
@@ -152,6 +171,7 @@ impl Fabric {
             links: Table(&mut self.links),
             channels: Table(&mut self.channels),
             levels: Table(&mut self.levels),
+            needs: &mut self.needs,
             rings: Table(&mut self.rings),
             ring_mask: self.ring_mask,
             wheel: self.wheel.scheduler(),
@@ -164,6 +184,7 @@ pub(super) struct Mover<'a> {
     pub links: Table<'a, Link>,
     pub channels: Table<'a, Channel>,
     pub levels: Table<'a, Level>,
+    pub needs: &'a mut [Need],
     rings: Table<'a, Flit>,
     ring_mask: u32,
     wheel: Scheduler<'a>,
@@ -192,7 +213,7 @@ impl Mover<'_> {
         let channel = &mut self.channels[id];
         self.rings[channel.ring | channel.written as u32 & self.ring_mask] = flit;
         channel.written += 1;
-        self.levels[id] += change - 1;
+        self.levels[id] = self.levels[id].wrapping_add(change).wrapping_sub(1);
         self.wheel.push(channel.flit_event, id);
     }
 }

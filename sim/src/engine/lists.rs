@@ -4,7 +4,7 @@ use super::table::Table;
 
 pub(super) struct List<T = u32> {
     items: Box<[T]>,
-    len: u32,
+    len: usize,
 }
 
 impl<T: Copy + Default> List<T> {
@@ -15,13 +15,13 @@ impl<T: Copy + Default> List<T> {
 
     #[inline]
     pub fn as_slice(&self) -> &[T] {
-        &self.items[..self.len as usize]
+        &self.items[..self.len]
     }
 
     /// Empties the list, and returns what it held.
     #[inline]
     pub fn take(&mut self) -> &[T] {
-        &self.items[..std::mem::take(&mut self.len) as usize]
+        &self.items[..std::mem::take(&mut self.len)]
     }
 
     #[inline(always)]
@@ -45,15 +45,15 @@ impl<T: Copy + Default> List<T> {
 /// Appends to a list, with its length in a register until it is dropped.
 pub(super) struct Appender<'a, T> {
     items: Table<'a, T>,
-    len: u32,
-    home: &'a mut u32,
+    len: usize,
+    home: &'a mut usize,
 }
 
 impl<T> Appender<'_, T> {
     #[inline(always)]
     pub fn push_if(&mut self, keep: bool, item: T) {
         self.items[self.len] = item;
-        self.len += u32::from(keep);
+        self.len += usize::from(keep);
     }
 }
 

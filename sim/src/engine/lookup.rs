@@ -3,7 +3,7 @@
 use nocsmith_net::routing::{Decision, Rewrite, Routes, Term, View};
 use nocsmith_net::{LinkId, Network};
 
-use super::fabric::{Level, NEVER};
+use super::fabric::{NEVER, Need};
 
 /// Views are tabulated field by field until their tables have this many entries in all.
 const MOST_EFFECTS: usize = 1 << 22;
@@ -52,8 +52,8 @@ pub(super) struct Lookup<'a> {
     network: &'a Network,
     pub inputs: Vec<Input>,
     pub choices: Vec<Choice<'a>>,
-    /// For each choice, [`NEVER`] for each VC that its first candidate leaves out.
-    pub exclusions: Vec<Level>,
+    /// For each choice, the [`exclusions`] of its first candidate.
+    pub exclusions: Vec<Need>,
     /// By link; `None` where a channel's attraction is simply its credits.
     pub preferences: Vec<Option<&'a [u32]>>,
     tables: Vec<&'a [u32]>,
@@ -146,10 +146,10 @@ fn table(routes: &Routes, link: LinkId, vc: u32) -> &[u32] {
     &routes.tables[routes.table_id(link, vc.min(routes.vcs - 1))]
 }
 
-/// For each of `count` VCs, a need that rules it out unless it is among `vcs`.
+/// For each of `count` VCs, a mask that clears a need unless the VC is among `vcs`.
 #[inline(always)]
-pub(super) fn exclusions(vcs: u32, count: usize) -> impl Iterator<Item = Level> {
-    (0..count).map(move |vc| if vcs >> vc & 1 == 1 { 0 } else { NEVER })
+pub(super) fn exclusions(vcs: u32, count: usize) -> impl Iterator<Item = Need> {
+    (0..count).map(move |vc| if vcs >> vc & 1 == 1 { Need::MAX } else { NEVER })
 }
 
 /// Asks the view what each value of each field does alone. The first of `view.first` is

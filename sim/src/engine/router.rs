@@ -12,11 +12,13 @@ use std::hint::select_unpredictable;
 
 use nocsmith_net::spec::Switching;
 
-use super::Engine;
-use super::fabric::{FOLLOWS, Fabric, Level, NEVER, OWNED, Stage, priority};
+use super::fabric::{
+    ENOUGH, FOLLOWS, FREE, Fabric, Level, NEVER, Need, Stage, any_has_room, credits, priority,
+};
 use super::lists::{Event, List};
 use super::lookup::exclusions;
 use super::table::Table;
+use super::{Engine, Flit};
 
 /// The channels, and the outputs, that each pass has to look at.
 pub(super) struct Routers {
@@ -26,8 +28,10 @@ pub(super) struct Routers {
     movable: List,
     heads: List,
     claimed_outputs: List,
-    /// For each channel, whether its front flit can move in this cycle.
-    can_move: Box<[bool]>,
+    /// The flits that cross a switch, each with its new channel and the change in that one's level.
+    crossing: List<(u32, Flit, Level)>,
+    /// For each channel, 1 if its front flit can move in this cycle.
+    can_move: Box<[u8]>,
     /// For each channel, the index of its front packet's choice.
     pub choice_of: Box<[u32]>,
 }
@@ -36,8 +40,18 @@ impl Routers {
     pub fn new(channels: usize) -> Self {
         let [occupied, unrouted, choosing, movable, heads, claimed_outputs] =
             [channels; 6].map(List::new);
-        let (can_move, choice_of) = (vec![false; channels].into(), vec![0; channels].into());
-        Self { occupied, unrouted, choosing, movable, heads, claimed_outputs, can_move, choice_of }
+        let (can_move, choice_of) = (vec![0; channels].into(), vec![0; channels].into());
+        Self {
+            occupied,
+            unrouted,
+            choosing,
+            movable,
+            heads,
+            claimed_outputs,
+            crossing: List::new(channels),
+            can_move,
+            choice_of,
+        }
     }
 }
 
@@ -51,21 +65,60 @@ fn by_link<const V: usize>(values: &mut [Level]) -> Table<'_, [Level; V]> {
 #[inline(always)]
 fn attractions<const V: usize>(
     levels: &[Level; V],
-    needs: &[Level; V],
+    needs: &[Need; V],
     preference: Option<&[u32]>,
 ) -> [u32; V] {
     let if_free = |vc: usize, attraction: u32| {
-        select_unpredictable(levels[vc] > needs[vc], attraction.wrapping_add(1), 0)
+        select_unpredictable(levels[vc] + needs[vc] >= ENOUGH, attraction + 1, 0)
     };
     match preference {
-        None => std::array::from_fn(|vc| if_free(vc, levels[vc] as u32)),
-        Some(table) => std::array::from_fn(|vc| if_free(vc, table[levels[vc].max(0) as usize])),
+        None => std::array::from_fn(|vc| if_free(vc, credits(levels[vc]).into())),
+        Some(table) => {
+            std::array::from_fn(|vc| if_free(vc, table[usize::from(credits(levels[vc]))]))
+        }
     }
 }
 
 #[inline(always)]
-fn stricter<const V: usize>(needs: &[Level; V], others: &[Level; V]) -> [Level; V] {
-    std::array::from_fn(|vc| needs[vc].max(others[vc]))
+fn masked<const V: usize>(needs: &[Need; V], masks: &[Need; V]) -> [Need; V] {
+    std::array::from_fn(|vc| needs[vc] & masks[vc])
+}
+
+/// Whether some place is set in both, eight places at a time.
+#[inline(always)]
+fn have_in_common<const V: usize>(these: &[u8; V], those: &[u8; V]) -> bool {
+    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    these
+        .chunks(8)
+        .zip(those.chunks(8))
+        .fold(0, |any, (these, those)| any | word(these) & word(those))
+        != 0
+}
+
+struct Tables<const V: usize>;
+
+impl<const V: usize> Tables<V> {
+    /// By the last winner of an input and a VC, the VCs that go before that one.
+    const AHEAD: &[[[u8; V]; V]; V] = &{
+        let (mut ahead, mut index) = ([[[0; V]; V]; V], 0);
+        while index < V * V * V {
+            let (last, vc, other) = (index / V / V, index / V % V, index % V);
+            ahead[last][vc][other] =
+                (priority(last as u8, other as u8) > priority(last as u8, vc as u8)) as u8;
+            index += 1;
+        }
+        ahead
+    };
+
+    /// By the VC that a packet owns, the needs of its later flits.
+    const FOLLOWING: &[[Need; V]; V] = &{
+        let (mut needs, mut vc) = ([[NEVER; V]; V], 0);
+        while vc < V {
+            needs[vc][vc] = FOLLOWS;
+            vc += 1;
+        }
+        needs
+    };
 }
 
 impl Engine<'_> {
@@ -90,7 +143,8 @@ impl Engine<'_> {
         self.find_movable::<V>();
         self.arbitrate::<V>();
         self.choose_channels::<V>();
-        self.move_flits::<V>();
+        self.take_winners::<V>();
+        self.send_winners();
     }
 
     #[inline(always)]
@@ -108,7 +162,7 @@ impl Engine<'_> {
     }
 
     /// Looks up the route of each head that has just come to the front of its buffer.
-    #[inline(always)]
+    #[inline(never)]
     fn route_heads<const V: usize>(&mut self) {
         let Self {
             fabric,
@@ -141,7 +195,7 @@ impl Engine<'_> {
             channel.choosing |= choice.has_others;
             let excluded = by_link::<V>(&mut lookup.exclusions)[index as u32];
             by_link::<V>(&mut fabric.needs)[id] =
-                stricter(&by_link::<V>(&mut fabric.head_needs)[output], &excluded);
+                masked(&by_link::<V>(&mut fabric.head_needs)[output], &excluded);
             false
         });
     }
@@ -169,7 +223,7 @@ impl Engine<'_> {
             for candidate in &lookup.choices[choice_of[id] as usize].decision.candidates {
                 let output = lookup.output(id / V as u32, candidate.port);
                 let mut excluded = exclusions(candidate.vcs, V);
-                let wanted = stricter(
+                let wanted = masked(
                     &head_needs[output],
                     &std::array::from_fn(|_| excluded.next().unwrap_or(NEVER)),
                 );
@@ -198,16 +252,16 @@ impl Engine<'_> {
         let (mut movable, mut can_move) = (movable.appender(), Table(can_move));
         occupied.retain(|&mut id| {
             let channel = &mut channels[id];
-            let (levels, needs, occupied) = (levels[channel.output], needs[id], channel.count > 0);
-            let moves = (0..V).fold(false, |any, vc| any | (levels[vc] > needs[vc])) & occupied;
-            (channel.listed, can_move[id]) = (occupied, moves);
+            let occupied = channel.count > 0;
+            let moves = any_has_room(&levels[channel.output], &needs[id]) & occupied;
+            (channel.listed, can_move[id]) = (occupied, moves.into());
             movable.push_if(moves, id);
             occupied
         });
     }
 
     /// Each channel that wins its input claims its output, which keeps the strongest claim.
-    #[inline(always)]
+    #[inline(never)]
     fn arbitrate<const V: usize>(&mut self) {
         let (channels, mut links) =
             (Table(&mut self.fabric.channels), Table(&mut self.fabric.links));
@@ -216,15 +270,8 @@ impl Engine<'_> {
         let can_move = Table(can_move.as_chunks_mut::<V>().0);
         for &id in movable.take() {
             let (channel, input) = (&channels[id], id / V as u32);
-            let (last_vc, rivals) = (links[input].last_vc, can_move[input]);
-            let own = priority(last_vc, (id % V as u32) as u8);
-            let beaten = match V {
-                1 => false,
-                2 => rivals[0] & rivals[V - 1] & (own & 1 == 0),
-                _ => (0..V).fold(false, |beaten, vc| {
-                    beaten | rivals[vc] & (priority(last_vc, vc as u8) > own)
-                }),
-            };
+            let ahead = &Tables::<V>::AHEAD[usize::from(links[input].last_vc) % V][id as usize % V];
+            let beaten = V > 1 && have_in_common(&can_move[input], ahead);
             let output = &mut links[channel.output];
             // The channel's number rides along, counted from 1 so that no claim is 0.
             let claim =
@@ -254,10 +301,10 @@ impl Engine<'_> {
         }
     }
 
-    #[inline(always)]
-    fn move_flits<const V: usize>(&mut self) {
-        let mut needs = std::mem::take(&mut self.fabric.needs);
+    #[inline(never)]
+    fn take_winners<const V: usize>(&mut self) {
         let (mut mover, mut unrouted) = (self.fabric.mover(), self.routers.unrouted.appender());
+        let mut crossing = self.routers.crossing.appender();
         for &output in self.routers.claimed_outputs.take() {
             let id = std::mem::take(&mut mover.links[output].claim) as u32 - 1;
             let (flit, channel) = (mover.peek(id, 0), &mut mover.channels[id]);
@@ -267,17 +314,22 @@ impl Engine<'_> {
             mover.links[id / V as u32].last_vc = (id % V as u32) as u8;
             channel.stage = select_unpredictable(flit.last(), Stage::Unrouted, Stage::Moving);
             unrouted.push_if(flit.last() & (channel.count > 1), id);
-            let needs = &mut by_link::<V>(&mut needs)[id];
-            *needs = [NEVER; V];
-            needs[vc] = FOLLOWS;
+            by_link::<V>(mover.needs)[id] = Tables::<V>::FOLLOWING[vc];
             mover.pop(id);
             // A head takes the channel, and a last flit frees it.
-            mover.send(
-                output * V as u32 + vc as u32,
-                flit,
-                OWNED * (Level::from(flit.last()) - Level::from(is_head)),
-            );
+            let change =
+                (FREE * Level::from(flit.last())).wrapping_sub(FREE * Level::from(is_head));
+            crossing.push_if(true, (output * V as u32 + vc as u32, flit, change));
         }
-        self.fabric.needs = needs;
+    }
+
+    #[inline(always)]
+    fn send_winners(&mut self) {
+        let mut mover = self.fabric.mover();
+        self.routers
+            .crossing
+            .take()
+            .iter()
+            .for_each(|&(id, flit, change)| mover.send(id, flit, change));
     }
 }

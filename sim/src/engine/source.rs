@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use nocsmith_net::spec::Switching;
 use nocsmith_net::{EndpointId, Network};
 
-use super::fabric::{NO_WINNER, round_robin};
+use super::fabric::{NO_WINNER, credits, round_robin};
 use super::packets::Travel;
 use super::{Engine, Flit, PacketId};
 
@@ -104,7 +104,7 @@ impl Engine<'_> {
 
     #[inline(always)]
     fn can_send(&self, state: &Source) -> bool {
-        (self.fabric.levels[state.channel as usize] > 0) & (self.now >= state.ready_at)
+        (credits(self.fabric.levels[state.channel as usize]) > 0) & (self.now >= state.ready_at)
     }
 
     /// The VCs with room, or none if no packet may begin now.
@@ -114,7 +114,7 @@ impl Engine<'_> {
         let with_room =
             self.fabric.levels.get(state.first_channel as usize..).map_or(1, |levels| {
                 let own = levels[..1 << self.fabric.vc_bits].iter();
-                own.rev().fold(0, |vcs, &free| vcs << 1 | u32::from(free > 0))
+                own.rev().fold(0, |vcs, &level| vcs << 1 | u32::from(credits(level) > 0))
             });
         if self.now >= state.begins_at && !self.hold.stops_sources() { with_room } else { 0 }
     }
