@@ -8,6 +8,8 @@ use nocsmith_net::ids::bits_for;
 use crate::netlist::{Builder, Child, Signal};
 
 const GRANTS: &str = "Grants the request that need not give way, if the next buffer has room.";
+const ENCODER: &str = "Whether there is a grant, and its number.";
+const TURN: &str = "Whether the granted flit ends its packet, and who comes first after it.";
 const PRECEDENCE: &str = "\
 Precedence among requests, going round from first_i. Requester n must give way if bit n of near_o or
 of far_o is set: to an earlier request or, while owned_i is set, to first_i itself.";
@@ -24,11 +26,18 @@ pub struct PacketArbiter<'m> {
     pub owned: Signal<'m>,
     /// Whether the next buffer has room.
     pub room: Signal<'m>,
+    /// Whether to say as early as the grants which inputs stall. It costs a LUT for each.
+    pub early_stalls: bool,
 }
 
 pub struct Grants<'m> {
     /// For each input, whether its flit moves.
     pub moves: Vec<Signal<'m>>,
+    /// For each input, whether its flit is for this output and stays.
+    pub stalls: Vec<Signal<'m>>,
+    /// Whether any flit moves, and the number of its input.
+    pub sends: Signal<'m>,
+    pub select: Signal<'m>,
     /// Whether the flit that moves ends its packet.
     pub last: Signal<'m>,
     /// The input that owns the output, if any does.
@@ -40,20 +49,16 @@ impl<'m> PacketArbiter<'m> {
         let count = self.wants.len();
         // The owner comes first; between packets, the input after the last owner does.
         let first = m.register(&format!("{name}_first"), bits_for(count as u32), 0);
-        let moves = match self.wants[..] {
-            [only] => vec![only & self.room],
+        let [moves, stalls] = match self.wants[..] {
+            [only] => [vec![only & self.room], vec![only & !self.room]],
             _ => self.grants(m, name, lut_inputs, self.precedence(m, name, lut_inputs, first.q)),
         };
-        let last = m.pick(moves.iter().copied().zip(self.lasts)).named(&format!("{name}_last"));
-        let following: Vec<Signal> =
-            (0..count).map(|next| moves[(next + count - 1) % count]).collect();
-        first.set_if(
-            m.any(moves.iter().copied()),
-            last.select(m.encode(&following), m.encode(&moves)),
-        );
+        let (sends, select) = encode(m, name, lut_inputs, &moves);
+        let (last, next) = pass_on(m, name, lut_inputs, &moves, &self.lasts);
+        first.set_if(sends, next);
         m.assert(&format!("{name}_first_is_an_input"), !first.q.at_least(count as u64));
         m.assert(&format!("{name}_grant_is_one_hot"), m.at_most_one(&moves));
-        Grants { moves, last, owner: first.q }
+        Grants { moves, stalls, sends, select, last, owner: first.q }
     }
 
     fn grants(
@@ -62,14 +67,17 @@ impl<'m> PacketArbiter<'m> {
         name: &str,
         lut_inputs: u32,
         [near, far]: [Signal<'m>; 2],
-    ) -> Vec<Signal<'m>> {
-        let c = one_lut_deep(m, name, &format!("grants{}", self.wants.len()), GRANTS, lut_inputs);
-        let (wants, room) =
-            (c.input("request", m.concat(self.wants.iter().copied())), c.input("room", self.room));
-        let grants = c
-            .output("grant", (wants & !c.input("near", near) & !c.input("far", far)).only_if(room));
+    ) -> [Vec<Signal<'m>>; 2] {
+        let c = kept_apart(m, name, &format!("grants{}", self.wants.len()), GRANTS, lut_inputs);
+        let requests = m.concat(self.wants.iter().copied());
+        let (wants, room) = (c.input("request", requests), c.input("room", self.room));
+        let moves =
+            (wants & !c.input("near", near) & !c.input("far", far)).only_if(room).named("grant");
+        let grants = c.output("grant", moves);
+        let stalls =
+            if self.early_stalls { c.output("stall", wants & !moves) } else { requests & !grants };
         c.finish();
-        grants.bits()
+        [grants.bits(), stalls.bits()]
     }
 
     /// For each input, two reasons to give way.
@@ -81,7 +89,7 @@ impl<'m> PacketArbiter<'m> {
         first: Signal<'m>,
     ) -> [Signal<'m>; 2] {
         let count = self.wants.len();
-        let c = one_lut_deep(m, name, &format!("precedence{count}"), PRECEDENCE, lut_inputs);
+        let c = kept_apart(m, name, &format!("precedence{count}"), PRECEDENCE, lut_inputs);
         let wants = c.input("request", m.concat(self.wants.iter().copied())).bits();
         let (first, owned) = (c.input("first", first), c.input("owned", self.owned));
         let before = |index: usize, steps: usize| (index + count - steps) % count;
@@ -99,9 +107,52 @@ impl<'m> PacketArbiter<'m> {
     }
 }
 
-/// A module in which each output is one 4-input LUT. Merged with what follows, synthesis would trade
-/// that depth away.
-fn one_lut_deep<'m>(
+/// Whether there is a grant, and its number.
+fn encode<'m>(
+    m: &'m Builder,
+    name: &str,
+    lut_inputs: u32,
+    grants: &[Signal<'m>],
+) -> (Signal<'m>, Signal<'m>) {
+    if let [only] = grants {
+        return (*only, m.encode(grants));
+    }
+    let c = kept_apart(m, name, &format!("encoder{}", grants.len()), ENCODER, lut_inputs);
+    let grants = c.input("grant", m.concat(grants.iter().copied())).bits();
+    let outputs =
+        (c.output("any", c.any(grants.iter().copied())), c.output("number", c.encode(&grants)));
+    c.finish();
+    outputs
+}
+
+/// Whether the granted flit ends its packet, and the input that comes first after it.
+fn pass_on<'m>(
+    m: &'m Builder,
+    name: &str,
+    lut_inputs: u32,
+    grants: &[Signal<'m>],
+    lasts: &[Signal<'m>],
+) -> (Signal<'m>, Signal<'m>) {
+    let count = grants.len();
+    if count == 1 {
+        return (lasts[0], m.encode(grants));
+    }
+    let c = kept_apart(m, name, &format!("turn{count}"), TURN, lut_inputs);
+    let grants = c.input("grant", m.concat(grants.iter().copied())).bits();
+    let lasts = c.input("last", m.concat(lasts.iter().copied())).bits();
+    let ends = |index: usize| grants[index] & lasts[index];
+    let next: Vec<Signal> = (0..count)
+        .map(|index| grants[index] & !lasts[index] | ends((index + count - 1) % count))
+        .collect();
+    let outputs =
+        (c.output("last", c.any((0..count).map(ends))), c.output("first", c.encode(&next)));
+    c.finish();
+    outputs
+}
+
+/// One step of the arbiter, mapped on its own. Synthesis does not know how late these signals are,
+/// and would trade their depth for area.
+fn kept_apart<'m>(
     m: &'m Builder,
     port: &str,
     kind: &str,

@@ -34,6 +34,9 @@ pub struct Input<'m> {
     pub name: &'m str,
     /// Whether the flit that the port has chosen moves.
     pub granted: Wire<'m>,
+    /// For a plain register, whether it holds a flit that does not move.
+    pub stalled: Wire<'m>,
+    pub flow: Flow,
     /// Whether that flit ends its packet.
     pub last: Signal<'m>,
     /// That flit as it crosses the switch.
@@ -80,6 +83,7 @@ impl<'m> Input<'m> {
         });
         let channels: Vec<InputChannel> = channels.collect();
         let granted = m.wire(&format!("{name}_granted"), 1);
+        let stalled = m.wire(&format!("{name}_stalled"), 1);
         let chosen = if let [_] = channels[..] {
             vec![m.bit(true)]
         } else {
@@ -96,7 +100,7 @@ impl<'m> Input<'m> {
         let room = match link.transport.flow {
             Flow::Credits => m.concat(pop.iter().copied()).delayed(&format!("{name}_credit")),
             Flow::ReadyValid => m.concat(channels.iter().map(|channel| !channel.full)),
-            Flow::Register => !channels[0].full | pop[0],
+            Flow::Register => !stalled.get(),
         };
         let acknowledged = channels.iter().filter(|_| link.acknowledged).map(|channel| {
             let acknowledge = |&(port, vc): &Target| {
@@ -140,6 +144,8 @@ impl<'m> Input<'m> {
         Self {
             name,
             granted,
+            stalled,
+            flow: link.transport.flow,
             last: m.pick(
                 chosen.iter().zip(&channels).map(|(&chosen, channel)| (chosen, channel.last)),
             ),
@@ -159,9 +165,10 @@ impl<'m> Input<'m> {
         self.channels.iter().any(|channel| channel.requests.keys().any(|target| target.0 == port))
     }
 
-    /// Whether the front flit of an input with one virtual channel is for this output channel.
-    pub fn is_routed_to(&self, port: usize, vc: u32) -> Signal<'m> {
-        self.channels[0].routes[&(port, vc)]
+    /// Whether the front flit of an input with one virtual channel is for `port`.
+    pub fn is_routed_to(&self, port: usize) -> Signal<'m> {
+        let routes = self.channels[0].routes.iter().filter(|(target, _)| target.0 == port);
+        self.last.builder.any(routes.map(|(_, &routed)| routed))
     }
 
     pub fn asks_for_port(&self, port: usize) -> Signal<'m> {

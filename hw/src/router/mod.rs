@@ -47,13 +47,17 @@ pub fn router(library: &Library, shape: &RouterShape) -> ModuleId {
         shape.outputs.iter().map(|port| Output::new(m, shape, port)).collect();
     let inputs: Vec<Input> =
         shape.inputs.iter().map(|port| Input::new(m, shape, port, here, &outputs)).collect();
-    let mut granted = vec![m.bit(false); inputs.len()];
+    let mut fates = vec![(m.bit(false), m.bit(false)); inputs.len()];
     for (port, output) in outputs.iter().enumerate() {
-        for (input, grant) in output.iter().flat_map(|output| output.serve(m, shape, port, &inputs))
+        for (input, (moves, stalls)) in
+            output.iter().flat_map(|output| output.serve(m, shape, port, &inputs))
         {
-            granted[input] = granted[input] | grant;
+            fates[input] = (fates[input].0 | moves, fates[input].1 | stalls);
         }
     }
-    inputs.iter().zip(granted).for_each(|(input, granted)| input.granted.drive(granted));
+    for (input, (granted, stalled)) in inputs.iter().zip(fates) {
+        input.granted.drive(granted);
+        input.stalled.drive(stalled);
+    }
     m.finish()
 }

@@ -76,19 +76,19 @@ impl<'m> Output<'m> {
         &self.channels[self.link.position(vc)]
     }
 
-    /// Arbitrates among the inputs that can reach this port, and drives its link. Returns each
-    /// one's grant.
+    /// Arbitrates among the inputs that can reach this port, and drives its link. Returns for each
+    /// its number, whether its flit moves, and whether that flit stalls here.
     pub fn serve(
         &self,
         m: &'m Builder,
         router: &RouterShape,
         port: usize,
         inputs: &[Input<'m>],
-    ) -> Vec<(usize, Signal<'m>)> {
+    ) -> Vec<(usize, (Signal<'m>, Signal<'m>))> {
         let name = &self.shape.name;
         let (numbers, rivals): (Vec<usize>, Vec<&Input>) =
             inputs.iter().enumerate().filter(|(_, input)| input.reaches(port)).unzip();
-        let Allocation { grants, select, sends, last } = match self.late_room {
+        let Allocation { grants, stalls, select, sends, last } = match self.late_room {
             Some(room) if rivals.len() <= MOST_REQUESTERS => {
                 self.by_packet(m, router, port, &rivals, room)
             }
@@ -118,7 +118,7 @@ impl<'m> Output<'m> {
                 (valid.delayed(&format!("{name}_valid")), last.stored(&format!("{name}_last")));
         }
         self.link.send(m, name, Forward { valid, last, flit: column.build(m, router.lut_inputs) });
-        numbers.into_iter().zip(grants).collect()
+        numbers.into_iter().zip(grants.into_iter().zip(stalls)).collect()
     }
 
     /// Arbitrates afresh in every cycle among the flits that can move.
@@ -146,10 +146,16 @@ impl<'m> Output<'m> {
                 .map(|channel| of_winner(&|input| input.asks_for(port, channel.vc)))
                 .collect(),
         };
+        let grants: Vec<Signal> = winners.iter().map(|&wins| wins & room).collect();
         Allocation {
+            stalls: rivals
+                .iter()
+                .zip(&grants)
+                .map(|(input, &moves)| input.is_routed_to(port) & !moves)
+                .collect(),
             last: of_winner(&|input| input.last).named(&format!("{name}_last")),
             select: m.encode(&winners),
-            grants: winners.iter().map(|&wins| wins & room).collect(),
+            grants,
             sends,
         }
     }
@@ -164,20 +170,17 @@ impl<'m> Output<'m> {
         room: Signal<'m>,
     ) -> Allocation<'m> {
         let (name, channel) = (&self.shape.name, &self.channels[0]);
-        let wants = rivals.iter().map(|input| input.is_routed_to(port, channel.vc)).collect();
+        let wants = rivals.iter().map(|input| input.is_routed_to(port)).collect();
         let lasts = rivals.iter().map(|input| input.last).collect();
-        let arbiter = PacketArbiter { wants, lasts, owned: channel.owned.q, room };
-        let Grants { moves, last, owner } = arbiter.build(m, name, router.lut_inputs);
+        let early_stalls = rivals.iter().any(|input| input.flow == Flow::Register);
+        let arbiter = PacketArbiter { early_stalls, wants, lasts, owned: channel.owned.q, room };
+        let Grants { moves, stalls, sends, select, last, owner } =
+            arbiter.build(m, name, router.lut_inputs);
         let knows_owner = (0..)
             .zip(rivals)
             .map(|(index, input)| !m.any(input.owners(port, channel.vc)) | owner.is(index));
         m.assert(&format!("{name}_serves_its_owner"), m.all(knows_owner));
-        Allocation {
-            select: m.encode(&moves),
-            sends: vec![m.any(moves.iter().copied())],
-            grants: moves,
-            last,
-        }
+        Allocation { select, sends: vec![sends], grants: moves, stalls, last }
     }
 }
 
@@ -185,6 +188,8 @@ impl<'m> Output<'m> {
 struct Allocation<'m> {
     /// For each input that can reach it, whether that one's flit moves.
     grants: Vec<Signal<'m>>,
+    /// For each of those with one virtual channel, whether its flit is for this output and stays.
+    stalls: Vec<Signal<'m>>,
     select: Signal<'m>,
     /// For each virtual channel, whether a flit is sent on it.
     sends: Vec<Signal<'m>>,
