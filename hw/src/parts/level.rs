@@ -31,7 +31,16 @@ impl<'m> Level<'m> {
         if thermometer {
             let more = m.concat([m.bit(true), count.q.slice(0, width - 1)]);
             let fewer = count.q.slice(1, width - 1).resize(width);
-            count.set_if(up ^ down, up.select(more, fewer));
+            if capacity <= 2 {
+                // Each bit is then one LUT, with no enable to compute.
+                let (rises, falls) = (up & !down, down & !up);
+                let bits = count.q.bits().into_iter().zip(more.bits()).zip(fewer.bits());
+                count.set(
+                    m.concat(bits.map(|((bit, more), fewer)| rises & more | bit & !falls | fewer)),
+                );
+            } else {
+                count.set_if(up ^ down, up.select(more, fewer));
+            }
             m.assert(&format!("{name}_is_a_thermometer"), (fewer & !count.q).is(0));
         } else {
             count

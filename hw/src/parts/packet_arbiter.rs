@@ -8,7 +8,7 @@ use nocsmith_net::ids::bits_for;
 use crate::netlist::{Builder, Child, Signal};
 
 const GRANTS: &str = "Grants the request that need not give way, if the next buffer has room.";
-const ENCODER: &str = "Whether there is a grant, and its number.";
+const GRAY_SELECT: &str = "The first request from first_i on, going round, in Gray code.";
 const TURN: &str = "Whether the granted flit ends its packet, and who comes first after it.";
 const PRECEDENCE: &str = "\
 Precedence among requests, going round from first_i. Requester n must give way if bit n of near_o or
@@ -35,9 +35,10 @@ pub struct Grants<'m> {
     pub moves: Vec<Signal<'m>>,
     /// For each input, whether its flit is for this output and stays.
     pub stalls: Vec<Signal<'m>>,
-    /// Whether any flit moves, and the number of its input.
+    /// Whether any flit moves. Its input is then `order[select]`.
     pub sends: Signal<'m>,
     pub select: Signal<'m>,
+    pub order: Vec<usize>,
     /// Whether the flit that moves ends its packet.
     pub last: Signal<'m>,
     /// The input that owns the output, if any does.
@@ -53,12 +54,16 @@ impl<'m> PacketArbiter<'m> {
             [only] => [vec![only & self.room], vec![only & !self.room]],
             _ => self.grants(m, name, lut_inputs, self.precedence(m, name, lut_inputs, first.q)),
         };
-        let (sends, select) = encode(m, name, lut_inputs, &moves);
+        let sends = any_grant(m, name, lut_inputs, &moves);
+        let (select, order) = match self.wants.len() {
+            4 => (self.gray_select(m, name, lut_inputs, first.q), vec![0, 1, 3, 2]),
+            count => (m.encode(&moves), (0..count).collect()),
+        };
         let (last, next) = pass_on(m, name, lut_inputs, &moves, &self.lasts);
         first.set_if(sends, next);
         m.assert(&format!("{name}_first_is_an_input"), !first.q.at_least(count as u64));
         m.assert(&format!("{name}_grant_is_one_hot"), m.at_most_one(&moves));
-        Grants { moves, stalls, sends, select, last, owner: first.q }
+        Grants { moves, stalls, sends, select, order, last, owner: first.q }
     }
 
     fn grants(
@@ -78,6 +83,30 @@ impl<'m> PacketArbiter<'m> {
             if self.early_stalls { c.output("stall", wants & !moves) } else { requests & !grants };
         c.finish();
         [grants.bits(), stalls.bits()]
+    }
+
+    /// The first of four requests in Gray code. Each bit then tells one pair of neighbours from the
+    /// other, which takes two levels of LUTs and does not wait for the grants.
+    fn gray_select(
+        &self,
+        m: &'m Builder,
+        name: &str,
+        lut_inputs: u32,
+        first: Signal<'m>,
+    ) -> Signal<'m> {
+        let c = kept_apart(m, name, "gray_select4", GRAY_SELECT, lut_inputs);
+        let wants = c.input("request", m.concat(self.wants.iter().copied())).bits();
+        let first = c.input("first", first);
+        let later_pair_wins = |base: usize| {
+            let wants = [0, 1, 2, 3].map(|step| wants[(base + step) % 4]);
+            let starts = [0, 1, 2, 3].map(|step| first.is((base as u64 + step) % 4));
+            let earlier_yields = starts[2] | !wants[1] & (starts[1] | !wants[0]);
+            let later_asks = starts[0] | wants[3] | wants[2] & !starts[3];
+            starts[3].select(earlier_yields | later_asks, earlier_yields & later_asks)
+        };
+        let select = c.output("select", c.concat([3, 0].map(later_pair_wins)));
+        c.finish();
+        select
     }
 
     /// For each input, two reasons to give way.
@@ -107,22 +136,20 @@ impl<'m> PacketArbiter<'m> {
     }
 }
 
-/// Whether there is a grant, and its number.
-fn encode<'m>(
-    m: &'m Builder,
-    name: &str,
-    lut_inputs: u32,
-    grants: &[Signal<'m>],
-) -> (Signal<'m>, Signal<'m>) {
+fn any_grant<'m>(m: &'m Builder, name: &str, lut_inputs: u32, grants: &[Signal<'m>]) -> Signal<'m> {
     if let [only] = grants {
-        return (*only, m.encode(grants));
+        return *only;
     }
-    let c = kept_apart(m, name, &format!("encoder{}", grants.len()), ENCODER, lut_inputs);
-    let grants = c.input("grant", m.concat(grants.iter().copied())).bits();
-    let outputs =
-        (c.output("any", c.any(grants.iter().copied())), c.output("number", c.encode(&grants)));
+    let c = kept_apart(
+        m,
+        name,
+        &format!("any_grant{}", grants.len()),
+        "Whether there is a grant.",
+        lut_inputs,
+    );
+    let any = c.output("any", c.input("grant", m.concat(grants.iter().copied())).any());
     c.finish();
-    outputs
+    any
 }
 
 /// Whether the granted flit ends its packet, and the input that comes first after it.

@@ -88,7 +88,7 @@ impl<'m> Output<'m> {
         let name = &self.shape.name;
         let (numbers, rivals): (Vec<usize>, Vec<&Input>) =
             inputs.iter().enumerate().filter(|(_, input)| input.reaches(port)).unzip();
-        let Allocation { grants, stalls, select, sends, last } = match self.late_room {
+        let Allocation { grants, stalls, order, select, sends, last } = match self.late_room {
             Some(room) if rivals.len() <= MOST_REQUESTERS => {
                 self.by_packet(m, router, port, &rivals, room)
             }
@@ -102,8 +102,9 @@ impl<'m> Output<'m> {
             let exclusive = m.at_most_one(&owners) & m.any(owners).equals(channel.owned.q);
             m.assert(&format!("{name}_vc{}_has_one_owner", channel.vc), exclusive);
         }
-        let flits = rivals
-            .iter()
+        let flits = order
+            .into_iter()
+            .map(|index| rivals[index])
             .map(|input| Flit { header: input.header.select(self.link.header), ..input.flit });
         let column = Column {
             name: name.clone(),
@@ -155,6 +156,7 @@ impl<'m> Output<'m> {
                 .collect(),
             last: of_winner(&|input| input.last).named(&format!("{name}_last")),
             select: m.encode(&winners),
+            order: (0..rivals.len()).collect(),
             grants,
             sends,
         }
@@ -174,13 +176,13 @@ impl<'m> Output<'m> {
         let lasts = rivals.iter().map(|input| input.last).collect();
         let early_stalls = rivals.iter().any(|input| input.flow == Flow::Register);
         let arbiter = PacketArbiter { early_stalls, wants, lasts, owned: channel.owned.q, room };
-        let Grants { moves, stalls, sends, select, last, owner } =
+        let Grants { moves, stalls, sends, select, order, last, owner } =
             arbiter.build(m, name, router.lut_inputs);
         let knows_owner = (0..)
             .zip(rivals)
             .map(|(index, input)| !m.any(input.owners(port, channel.vc)) | owner.is(index));
         m.assert(&format!("{name}_serves_its_owner"), m.all(knows_owner));
-        Allocation { select, sends: vec![sends], grants: moves, stalls, last }
+        Allocation { select, sends: vec![sends], order, grants: moves, stalls, last }
     }
 }
 
@@ -190,7 +192,9 @@ struct Allocation<'m> {
     grants: Vec<Signal<'m>>,
     /// For each of those with one virtual channel, whether its flit is for this output and stays.
     stalls: Vec<Signal<'m>>,
+    /// The flit that moves is from the input `order[select]` among them.
     select: Signal<'m>,
+    order: Vec<usize>,
     /// For each virtual channel, whether a flit is sent on it.
     sends: Vec<Signal<'m>>,
     last: Signal<'m>,
