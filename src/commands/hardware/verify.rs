@@ -150,6 +150,9 @@ fn describe(report: &Report) -> Text {
             ),
         );
     }
+    if run.reloads > 0 {
+        text.row("reloads", format!("{}, each by hold, drain, load and resume", run.reloads));
+    }
     if !report.own_clocks.is_empty() {
         text.row("clocks", "this checks the synchronous core: cycle-exact figures stop at the");
         text.more(format!(
