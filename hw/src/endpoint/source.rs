@@ -91,8 +91,14 @@ impl SourceShape {
         });
         let truncates = (sends & at_limit & !last | closes).named("truncates");
         ends.drive(sends & last | truncates);
-        sending.set((sending.q | starts) & !ends.get());
-        dropping.set((dropping.q | begins.get() & !routable) & !(drops & last) | truncates);
+        // `room` comes late in the cycle, so it reaches only the enables of the state.
+        let advances = (begins.get() | sends | drops | closes).named("advances");
+        let (carries_beat, cut) = (sending.q | m.bit(!circuit), sending.q & overdue);
+        let (goes_on, more_follows) = (sending.q | idle & routable, !(carries_beat & last));
+        let stops = cut | carries_beat & at_limit;
+        sending.set_if(advances, goes_on & more_follows & !stops);
+        let drops_next = goes_on.select(cut | stops & more_follows, !last | idle & m.bit(circuit));
+        dropping.set_if(advances, drops_next);
         m.port_out("dropped_o", (drops & last).delayed("dropped"));
         m.assert("sends_or_drops", !(sending.q & dropping.q));
 
