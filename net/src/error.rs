@@ -1,7 +1,9 @@
 //! The error for bad input: what is wrong, at which key, and how to mend it.
 
 use std::fmt::Display;
+use std::io;
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -13,6 +15,13 @@ pub struct Error {
     pub key: String,
     pub message: String,
     pub help: Option<String>,
+}
+
+/// A `key` of a `section` whose keys depend on the value of its `selector`.
+pub struct UnknownOption<'a> {
+    pub section: &'a str,
+    pub selector: &'static str,
+    pub key: &'a str,
 }
 
 impl Error {
@@ -27,6 +36,27 @@ impl Error {
     #[must_use]
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// The file at `path` could not be read as text.
+    pub fn unreadable(path: &Path, cause: &io::Error) -> Self {
+        let help = (cause.kind() == io::ErrorKind::InvalidData).then(|| "save it as UTF-8".into());
+        Self { help, ..Self::new(format!("cannot read {}: {cause}", path.display())) }
+    }
+
+    /// The key, if the error is that the chosen topology or algorithm does not have it.
+    pub fn unknown_option(&self) -> Option<UnknownOption<'_>> {
+        let (section, key) = self.key.split_once('.')?;
+        let selector = match section {
+            "topology" => "kind",
+            "routing" => "algorithm",
+            _ => return None,
+        };
+        (self.message == format!("unknown key `{key}`")).then_some(UnknownOption {
+            section,
+            selector,
+            key,
+        })
     }
 
     /// `word` is none of the `known` words for a `what`.

@@ -4,6 +4,7 @@
 //! Its separator (comma, semicolon or tab) holds for the file. Letter case, padding, blank rows and
 //! rows that start with `#` are ignored.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Chain, Read};
@@ -12,7 +13,9 @@ use std::path::{Path, PathBuf};
 use crate::{Error, Result};
 
 const MOST_TITLE_LINES: u64 = 20;
-const LONGEST_TITLE_LINE: u64 = 1 << 16;
+const LONGEST_LINE: usize = 1 << 20;
+/// A comment that is read after the file. A cell can hold it only if its quote is never closed.
+const END: &str = "\n#\0\n";
 
 /// The rows of a CSV file, read one at a time.
 pub struct Sheet {
@@ -22,18 +25,21 @@ pub struct Sheet {
     record: csv::StringRecord,
     header_line: u64,
     separator: u8,
+    /// Whether the numbers so far had decimal commas, once one has had a comma or a point.
+    decimal_commas: Cell<Option<bool>>,
 }
 
 impl Sheet {
     /// Opens a file with all of the `required` columns and any of the `optional` ones. Other
     /// columns are taken for the user's notes, unless they look like a misspelt optional one.
     pub fn open(path: &Path, required: &[&str], optional: &[&str]) -> Result<Self> {
-        let unreadable = |error| Error::new(format!("cannot read {}: {error}", path.display()));
-        let file = PlainLines { file: File::open(path).map_err(unreadable)?, after_return: false };
-        let mut file = BufReader::new(file.chain(&b"\n"[..]));
+        let unreadable = |error| Error::unreadable(path, &error);
+        let file = File::open(path).map_err(unreadable)?;
+        let file = PlainLines { file, after_return: false, line_bytes: 0 };
+        let mut file = BufReader::new(file.chain(END.as_bytes()));
         for header_line in 1..=MOST_TITLE_LINES {
             let mut line = String::new();
-            (&mut file).take(LONGEST_TITLE_LINE).read_line(&mut line).map_err(unreadable)?;
+            file.read_line(&mut line).map_err(unreadable)?;
             for separator in [b',', b';', b'\t'] {
                 let header =
                     reader(separator).from_reader(line.as_bytes()).into_records().flatten();
@@ -50,6 +56,7 @@ impl Sheet {
                         record,
                         header_line,
                         separator,
+                        decimal_commas: Cell::new(None),
                     };
                     sheet.check_columns(required, optional)?;
                     return Ok(sheet);
@@ -80,11 +87,21 @@ impl Sheet {
     /// Moves to the next row that holds anything. Returns false at the end of the file.
     pub fn advance(&mut self) -> Result<bool> {
         loop {
-            let more =
-                self.reader.read_record(&mut self.record).map_err(|error| self.error(error))?;
+            let first_line = self.line() + 1;
+            let more = self.reader.read_record(&mut self.record).map_err(|error| {
+                let not_text = matches!(error.kind(), csv::ErrorKind::Utf8 { .. });
+                match not_text {
+                    true => self.error("this is not UTF-8").help("save the file as UTF-8"),
+                    false => self.error(error),
+                }
+            })?;
             let blank = self.record.iter().all(str::is_empty);
             if !more {
                 return Ok(false);
+            } else if self.record.as_slice().ends_with(END.trim_end()) {
+                let message =
+                    format!("{}, row {first_line}: a quote is never closed", self.path.display());
+                return Err(Error::new(message).help("close it, or remove it"));
             } else if blank || is_comment(&self.record[0]) {
                 continue;
             } else if self.record.iter().skip(self.columns.len()).any(|cell| !cell.is_empty()) {
@@ -117,15 +134,24 @@ impl Sheet {
         self.cell(column).ok_or_else(|| self.error(format!("`{column}` is empty")))
     }
 
-    /// A finite number. Where commas do not separate cells, one may stand for the decimal point.
+    /// A finite number, with a decimal point or comma. One that may have thousands is refused.
     pub fn number(&self, column: &str) -> Result<f64> {
         let text = self.text(column)?;
-        let thousands =
-            text.rsplit_once(',').is_some_and(|(whole, rest)| rest.len() == 3 && whole != "0");
-        if thousands && self.separator != b';' {
+        // Semicolons part the cells where the comma is the decimal mark.
+        let (grouping, name) = if self.separator == b';' { ('.', "point") } else { (',', "comma") };
+        let comma = text.contains(',');
+        if looks_grouped(text, grouping) {
             return Err(self
                 .error(format!("`{column}` is `{text}`, which could be a decimal or thousands"))
-                .help("write it without a comma"));
+                .help(format!("write it without a {name}, or with a fourth decimal")));
+        } else if text.contains([',', '.'])
+            && self.decimal_commas.replace(Some(comma)) == Some(!comma)
+        {
+            return Err(self
+                .error(format!(
+                    "`{column}` is `{text}`, so the file mixes decimal points and commas"
+                ))
+                .help("use one of the two throughout, and no mark for thousands"));
         }
         let number =
             text.replacen(',', ".", 1).parse().ok().filter(|number: &f64| number.is_finite());
@@ -141,21 +167,39 @@ impl Sheet {
         }
     }
 
-    /// A whole number, 0 or more. Spreadsheets write those as `3.0` too.
+    /// A whole number, 0 or more. Other programs write those as `3.0` or `1.200e+03` too.
     pub fn whole(&self, column: &str) -> Result<u64> {
         let text = self.text(column)?;
-        let digits = [".0", ",0", ".00", ",00"].iter().find_map(|end| text.strip_suffix(end));
-        digits.unwrap_or(text).parse().map_err(|_| {
+        text.parse().ok().or_else(|| whole_with_decimals(text)).ok_or_else(|| {
             self.error(format!("`{column}` is `{text}`"))
                 .help("write a whole number, 0 or more, in plain digits")
         })
     }
 }
 
+/// Whether `mark` stands in `text` where a mark for thousands would.
+fn looks_grouped(text: &str, mark: char) -> bool {
+    text.rsplit_once(mark).is_some_and(|(whole, rest)| {
+        !whole.is_empty() && whole != "0" && rest.len() == 3 && rest.parse::<u16>().is_ok()
+    })
+}
+
+/// `None` unless every digit is there: a spreadsheet shows 1234 as `1.23E+03`.
+fn whole_with_decimals(text: &str) -> Option<u64> {
+    if looks_grouped(text, '.') || looks_grouped(text, ',') {
+        return None;
+    }
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, decimals) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+    let (digits, zeros) = decimals.split_at_checked(exponent.parse().ok()?)?;
+    zeros.bytes().all(|digit| digit == b'0').then(|| format!("{whole}{digits}").parse().ok())?
+}
+
 /// Ends every line with a line feed alone, which is all that the CSV reader counts lines by.
 struct PlainLines {
     file: File,
     after_return: bool,
+    line_bytes: usize,
 }
 
 impl Read for PlainLines {
@@ -168,7 +212,11 @@ impl Read for PlainLines {
                 kept += usize::from(!(self.after_return && byte == b'\n'));
                 self.after_return = byte == b'\r';
             }
-            if kept > 0 || count == 0 {
+            let line_end = buffer[..kept].iter().rposition(|&byte| byte == b'\n');
+            self.line_bytes = line_end.map_or(self.line_bytes + kept, |end| kept - end);
+            if self.line_bytes > LONGEST_LINE {
+                return Err(std::io::Error::other("a line is longer than 1 MiB"));
+            } else if kept > 0 || count == 0 {
                 return Ok(kept);
             }
         }

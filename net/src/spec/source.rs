@@ -22,17 +22,17 @@ pub struct Source {
     pub overrides: Vec<String>,
 }
 
-/// Reads a UTF-8 file of the user's, without its byte-order mark.
+/// Reads a UTF-8 file of the user's, without its byte-order mark and with line feeds for line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_string(&mut text))
-        .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-    if text.len() as u64 > limits::FILE_BYTES {
+    let (mut text, unreadable) = (String::new(), |error| Error::unreadable(path, &error));
+    let mut file = std::fs::File::open(path).map_err(unreadable)?.take(limits::FILE_BYTES + 1);
+    let read = file.read_to_string(&mut text);
+    if file.limit() == 0 {
         let limit = limits::FILE_BYTES >> 20;
         return Err(Error::new(format!("{} is larger than {limit} MiB", path.display())));
     }
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    read.map_err(unreadable)?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 impl Source {
@@ -53,12 +53,36 @@ impl Source {
 
     /// The file's settings with the overrides applied.
     pub fn table(&self) -> Result<Table> {
-        let mut table: Table =
-            self.text.parse().map_err(|error: toml::de::Error| Error::new(error.message()))?;
+        let mut table: Table = self.text.parse().map_err(|error| self.syntax_error(&error))?;
         for assignment in &self.overrides {
             apply_override(&mut table, assignment)?;
         }
         Ok(table)
+    }
+
+    /// Adds the likely cause where TOML's own message does not name it.
+    fn syntax_error(&self, error: &toml::de::Error) -> Error {
+        let at = error.span().and_then(|span| self.text.split_at_checked(span.start));
+        let (before, after) = at.unwrap_or_default();
+        let start = before.rfind('\n').map_or(0, |end| end + 1);
+        let line = &self.text[start..before.len() + after.find('\n').unwrap_or(after.len())];
+        let code = line.split('#').next().unwrap_or_default();
+        let value = code.split_once('=').map_or("", |(_, value)| value.trim());
+        let help = if self.path.extension().is_none_or(|end| !end.eq_ignore_ascii_case("toml")) {
+            Some(format!("{} is read as a network file, which is TOML", self.path.display()))
+        } else if let Some(odd) = code.chars().find(|c| !c.is_ascii() && !c.is_alphanumeric()) {
+            Some(format!(
+                "the line holds the character U+{:04X}; type plain spaces, quotes and dashes",
+                u32::from(odd)
+            ))
+        } else if value.contains(',') && value.replacen(',', ".", 1).parse::<f64>().is_ok() {
+            Some("write decimals with a point, and thousands without a comma".to_owned())
+        } else if ["true", "false"].contains(&value.to_lowercase().as_str()) {
+            value.contains(char::is_uppercase).then(|| format!("write `{}`", value.to_lowercase()))
+        } else {
+            None
+        };
+        Error { help, ..Error::new(error.message()) }
     }
 
     pub fn parse(&self) -> Result<Spec> {
@@ -89,17 +113,32 @@ impl Source {
             let snippet = Snippet::source(self.text.as_str()).path(path.as_str());
             report = report.element(snippet.annotation(AnnotationKind::Primary.span(span)));
         }
+        if let Some(note) = self.leftover_note(error) {
+            report = report.element(Level::NOTE.message(note));
+        }
         if let Some(help) = &error.help {
             report = report.element(Level::HELP.message(help.as_str()));
         }
         Renderer::plain().render(&[report])
     }
 
+    /// For a key of the file that is unknown because `--set` chose another kind or algorithm.
+    fn leftover_note(&self, error: &Error) -> Option<String> {
+        let (section, selector) = error.unknown_option().map(|key| (key.section, key.selector))?;
+        let prefix = format!("{section}.{selector}=");
+        let value = self.overrides.iter().rev().find_map(|set| set.strip_prefix(&prefix))?;
+        Some(format!(
+            "`--set '{section}={{ {selector} = \"{}\" }}'` replaces the whole section",
+            value.trim_matches('"')
+        ))
+    }
+
     /// The place of a syntax error, or else of the error's key or the nearest section above it.
     fn span(&self, error: &Error) -> Option<Range<usize>> {
         let root = match DeTable::parse(&self.text) {
             Ok(root) => DeValue::Table(root.into_inner()),
-            Err(syntax) => return syntax.span(),
+            // The text may be in another format, whose errors have nothing to do with TOML.
+            Err(syntax) => return syntax.span().filter(|_| syntax.message() == error.message),
         };
         let (mut value, mut span) = (&root, None);
         for segment in error.key.split('.') {
@@ -150,8 +189,18 @@ pub fn read_section<T: DeserializeOwned>(section: &str, table: &Table) -> Result
         });
         let path: Vec<String> =
             (!section.is_empty()).then(|| section.to_owned()).into_iter().chain(segments).collect();
-        explain(path.join("."), error.inner().message())
+        let message = error.inner().message();
+        miscased(&path, table, message).unwrap_or_else(|| explain(path.join("."), message))
     })
+}
+
+/// A section that takes any key, such as `[topology]`, reports `Kind` only as a missing `kind`.
+fn miscased(path: &[String], root: &Table, message: &str) -> Option<Error> {
+    let wanted = message.strip_prefix("missing field `")?.strip_suffix('`')?;
+    let [section] = path else { return None };
+    let mut keys = root.get(section)?.as_table()?.keys();
+    let found = keys.find(|key| key.eq_ignore_ascii_case(wanted))?;
+    Some(Error::unknown(format!("{section}.{found}"), "key", found, [wanted]))
 }
 
 /// Turns one of serde's messages into the words of the file's reference.

@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use nocsmith_net::error::within;
-use nocsmith_net::{EndpointId, Network, Source};
+use nocsmith_net::{EndpointId, Network};
 use nocsmith_plan::place::{self as plan, Counts, Flows, Host, Options, Placement, TaskGraph};
 use serde::Serialize;
 use serde_json::json;
@@ -130,11 +130,7 @@ impl Place {
     fn read_tasks(&self, session: &mut Session) -> Result<Vec<TaskGraph>> {
         let mut graphs: Vec<TaskGraph> = Vec::new();
         for file in &self.tasks {
-            // The session can show an error at its place only in TOML. Other errors name their line.
-            let is_toml =
-                file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-            let source = if is_toml { session.source(file)? } else { Source::read(file)? };
-            let tasks = TaskGraph::read(&source)?;
+            let tasks = TaskGraph::read(&session.source(file)?)?;
             match graphs.last_mut().filter(|_| self.together) {
                 Some(all) => all.append(&tasks)?,
                 None => graphs.push(tasks),
