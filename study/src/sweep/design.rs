@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use nocsmith_net::error::UnknownOption;
 use nocsmith_net::routing::Algorithms;
 use nocsmith_net::{Error, Network, Result, Source};
 use nocsmith_sim::traffic::{Offer, with_workload};
@@ -24,6 +25,8 @@ pub struct Design {
     pub(super) inputs: BTreeMap<String, String>,
     /// `None` for a trace.
     offer: Option<Offer>,
+    /// The refusal of each key that was left out as being another design's.
+    unused: Vec<Error>,
 }
 
 impl Design {
@@ -39,15 +42,15 @@ impl Design {
         let assignments = choices.iter().map(|(key, value)| format!("{key}={value}"));
         let source = assignments.fold(source.clone(), Source::set);
         let build = || {
-            let network = Network::build_with(source.parse()?, algorithms)?;
+            let (network, unused) = build_with_own_keys(&source, &choices, algorithms)?;
             let offer = match network.spec.traffic.pattern.is_trace() {
                 true => with_workload(&network, |_| None)?,
                 false => Some(Offer::new(&network)?),
             };
-            let settings = source.table()?;
+            let settings = network.spec.settings.clone();
             let inputs = fingerprints(&settings, &network.spec.folder)?;
             let label = if label.is_empty() { network.spec.name.clone() } else { label.clone() };
-            Ok(Self { label, choices: choices.clone(), network, settings, inputs, offer })
+            Ok(Self { label, choices: choices.clone(), network, settings, inputs, offer, unused })
         };
         build().map_err(|error: Error| {
             if choices.is_empty() {
@@ -90,6 +93,33 @@ impl Design {
     fn sets(&self, key: &str) -> bool {
         let value = |(section, name)| self.settings.get(section)?.get(name);
         key.split_once('.').and_then(value).is_some()
+    }
+}
+
+/// Where the kind or the algorithm is varied, each takes only the keys that it has, so that `xy`
+/// can be compared with a `table`. Also returns the errors that the others would have been.
+fn build_with_own_keys(
+    source: &Source,
+    choices: &[(String, String)],
+    algorithms: &Algorithms,
+) -> Result<(Network, Vec<Error>)> {
+    let (mut source, mut unused) = (source.clone(), Vec::new());
+    loop {
+        let error = match Network::build_with(source.parse()?, algorithms) {
+            Ok(network) => return Ok((network, unused)),
+            Err(error) => error,
+        };
+        let mut settings = source.table()?;
+        let removed =
+            error.unknown_option().and_then(|UnknownOption { section, selector, key }| {
+                choices.iter().find(|(varied, _)| *varied == format!("{section}.{selector}"))?;
+                settings.get_mut(section)?.as_table_mut()?.remove(key)
+            });
+        if removed.is_none() {
+            return Err(error);
+        }
+        (source.text, source.overrides) = (settings.to_string(), Vec::new());
+        unused.push(error);
     }
 }
 
@@ -136,6 +166,12 @@ pub(super) fn all(
         combinations.par_iter().map(design).collect::<Vec<_>>().into_iter().collect()
     };
     let (mut designs, mut equalised) = (build(&[])?, Vec::new());
+    let unused_by_all = |error: &&Error| {
+        designs.iter().all(|design| design.unused.iter().any(|other| other.key == error.key))
+    };
+    if let Some(error) = designs[0].unused.iter().find(unused_by_all) {
+        return Err(error.clone());
+    }
     for need in NEEDS.iter().filter(|_| plan.equalise) {
         let needs = designs.iter().map(need.of);
         let most = needs.clone().max().unwrap_or(0);

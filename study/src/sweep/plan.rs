@@ -10,7 +10,8 @@ pub(super) const MOST_DESIGNS: usize = 1024;
 pub(super) const MOST_RUNS: usize = 1_000_000;
 const MOST_VALUES: usize = 10_000;
 
-const SHORT_KEYS: [(&str, &str); 5] = [
+const SHORT_KEYS: [(&str, &str); 6] = [
+    ("kind", "topology.kind"),
     ("algorithm", "routing.algorithm"),
     ("vcs", "router.vcs"),
     ("pattern", "traffic.pattern"),
