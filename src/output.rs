@@ -1,11 +1,14 @@
 //! What a command prints and writes.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use nocsmith_gen::folder::with_folders;
+use nocsmith_gen::interrupt::uninterrupted;
 use serde::Serialize;
+use tempfile::TempPath;
 
 const LABEL_WIDTH: usize = 12;
 
@@ -24,11 +27,8 @@ impl Outcome {
 
     pub fn print(&self, json: bool) -> Result<()> {
         let printed = if json { &self.json } else { &self.text };
-        match std::io::stdout().write_all(printed.as_bytes()) {
-            // The reader, such as `head`, has seen enough.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            written => written.context("cannot write to standard output"),
-        }
+        ignore_closed_pipe(io::stdout().write_all(printed.as_bytes()))
+            .context("cannot write to standard output")
     }
 }
 
@@ -63,15 +63,55 @@ pub fn counted(count: impl Display, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
-/// Replaces `path` in one step, so that a failure leaves the old file whole.
+/// Replaces `path` in one step, so that a failure or a signal leaves the old file whole.
 pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let mut file = tempfile::Builder::new()
-            .make_in(folder.unwrap_or(Path::new(".")), |path| std::fs::File::create_new(path))?;
-        file.write_all(contents)?;
-        file.persist(path)?;
-        Ok(())
+    // A pipe or a device has no old contents, and must not be replaced by a file.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        let written = std::fs::write(path, contents);
+        return ignore_closed_pipe(written).with_context(|| cannot_write(path));
+    }
+    uninterrupted(|| replace(&[(path.to_owned(), contents)]))
+}
+
+/// Writes files that belong together: a full disk or a signal leaves all of them new, or none.
+pub fn write_files<'a>(
+    folder: &Path,
+    files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+) -> Result<()> {
+    let files: Vec<_> = files.into_iter().map(|(name, bytes)| (folder.join(name), bytes)).collect();
+    let write = || {
+        std::fs::create_dir_all(folder).with_context(|| cannot_write(folder))?;
+        replace(&files)
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    uninterrupted(|| with_folders(files.iter().map(|(path, _)| path.as_path()), write))
+}
+
+fn replace(files: &[(PathBuf, &[u8])]) -> Result<()> {
+    let staged =
+        files.iter().map(|(path, bytes)| stage(path, bytes).with_context(|| cannot_write(path)));
+    for (staged, path) in staged.collect::<Result<Vec<_>>>()? {
+        staged.persist(&path).with_context(|| cannot_write(&path))?;
+    }
+    Ok(())
+}
+
+/// Writes `contents` beside the file that `path` leads to. Returns the new file and that one.
+fn stage(path: &Path, contents: &[u8]) -> io::Result<(TempPath, PathBuf)> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let mut file = tempfile::Builder::new()
+        .make_in(path.parent().unwrap_or(&path), |path| std::fs::File::create_new(path))?;
+    file.as_file_mut().write_all(contents)?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    Ok((file.into_temp_path(), path))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// The reader, such as `head`, has seen enough.
+fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

@@ -1,5 +1,6 @@
 //! Runs outside tools on a network, and checks its circuit against the simulator.
 
+pub mod cleanup;
 pub mod formal;
 pub mod synth;
 pub mod tool;

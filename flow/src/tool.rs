@@ -1,10 +1,12 @@
 //! Finds and runs outside programs.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use nocsmith_gen::File;
+use nocsmith_gen::interrupt::uninterrupted;
 
+use crate::cleanup::{self, Scratch};
 use crate::{Error, Result, at};
 
 /// Lines of a failed tool's output that the error shows.
@@ -28,7 +30,9 @@ pub fn find_fpga_tool(name: &str) -> Result<PathBuf> {
 /// Runs `command` to its end, and returns all that it printed.
 pub fn run(command: &mut Command) -> Result<String> {
     let program = PathBuf::from(command.get_program());
-    let output = command.stdin(Stdio::null()).output().map_err(at(&program))?;
+    // A tool that is killed cannot remove its own temporary files.
+    let temporary = Scratch::new()?;
+    let output = cleanup::output(command.env("TMPDIR", temporary.path())).map_err(at(&program))?;
     let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() {
         return Ok(log);
@@ -39,9 +43,8 @@ pub fn run(command: &mut Command) -> Result<String> {
 }
 
 /// A folder that is removed when it is dropped, holding `files`.
-pub fn scratch<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<tempfile::TempDir> {
-    let folder =
-        tempfile::Builder::new().prefix("nocsmith").tempdir().map_err(at(&std::env::temp_dir()))?;
+pub fn scratch<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<Scratch> {
+    let folder = Scratch::new()?;
     write(folder.path(), files)?;
     Ok(folder)
 }
@@ -51,9 +54,8 @@ pub fn write<'a>(folder: &Path, files: impl IntoIterator<Item = &'a File>) -> Re
     for file in files {
         let path = folder.join(&file.path);
         let parent = path.parent().unwrap_or(Path::new(""));
-        std::fs::create_dir_all(parent)
-            .and_then(|()| std::fs::write(&path, &file.text))
-            .map_err(at(&path))?;
+        let write = || std::fs::create_dir_all(parent).and(std::fs::write(&path, &file.text));
+        uninterrupted(write).map_err(at(&path))?;
     }
     Ok(())
 }

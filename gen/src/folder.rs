@@ -2,11 +2,12 @@
 //!
 //! A manifest records what was written. A file is replaced or removed only while it still matches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
+use crate::interrupt::uninterrupted;
 use crate::{File, digest};
 
 /// In the format of `sha256sum`.
@@ -71,7 +72,18 @@ pub fn write(folder: &Path, files: &[File], force: bool) -> Result<(), Error> {
         .map(|file| format!("{}  {}\n", digest(file.text.as_bytes()), file.path))
         .collect();
     changes.push((folder.join(MANIFEST), Some(&manifest)));
-    apply(folder, &changes)
+    let paths = changes.iter().map(|(path, _)| path.as_path());
+    uninterrupted(|| with_folders(paths, || apply(folder, &changes)))
+}
+
+/// Runs `write`, which may create the folders of `files`. If it fails, those that it made go again.
+pub fn with_folders<'a, E>(
+    files: impl Iterator<Item = &'a Path>,
+    write: impl FnOnce() -> Result<(), E>,
+) -> Result<(), E> {
+    let mut new: BTreeSet<&Path> = files.flat_map(|file| file.ancestors().skip(1)).collect();
+    new.retain(|folder| !folder.exists());
+    write().inspect_err(|_| new.iter().rev().for_each(|folder| _ = fs::remove_dir(folder)))
 }
 
 /// Writes everything beside its place first, so that only renames remain, and those can be undone.

@@ -4,6 +4,7 @@ pub mod board;
 mod constraints;
 pub mod folder;
 mod headers;
+pub mod interrupt;
 mod template;
 mod testbench;
 pub mod verilog;

@@ -6,13 +6,14 @@ use std::process::Command;
 use nocsmith_gen::File;
 use serde::de::DeserializeOwned;
 
+use crate::cleanup::Scratch;
 use crate::{Error, Result, at, tool};
 
-pub struct Workspace(tempfile::TempDir);
+pub struct Workspace(Scratch);
 
 impl Workspace {
     pub fn new() -> Result<Self> {
-        tool::scratch([]).map(Self)
+        Scratch::new().map(Self)
     }
 
     /// Whether `folder` holds nothing, or the files of an earlier run.

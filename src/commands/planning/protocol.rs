@@ -125,7 +125,7 @@ fn unreachable_pairs(network: &Network, tables: &Tables) -> usize {
 
 /// Proves the table just as `check` will read it.
 fn prove_table(network: &Network, table: &str) -> Result<Verdict> {
-    let folder = tempfile::tempdir()?;
+    let folder = nocsmith_flow::cleanup::Scratch::new()?;
     write_file(&folder.path().join("table.csv"), table.as_bytes())?;
     let mut spec = network.spec.clone();
     spec.routing.algorithm = Some("table".to_owned());

@@ -6,19 +6,19 @@ mod sweep;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Subcommand;
 use nocsmith_study::report::{Files, PAGE};
 
 use crate::input::Session;
-use crate::output::{Outcome, Text, counted, write_file};
+use crate::output::{Outcome, Text, counted, write_files};
 
 #[derive(Subcommand)]
 pub enum Command {
     Sim(sim::Sim),
     Sweep(sweep::Sweep),
     /// Turn another tool's file into a network file
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: nocsmith import booksim mesh.cfg -o mesh.toml")]
     Import(import::Import),
 }
 
@@ -33,11 +33,7 @@ impl Command {
 }
 
 fn write_report(folder: &Path, files: &Files, text: &mut Text) -> Result<()> {
-    std::fs::create_dir_all(folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
-    for (name, contents) in files {
-        write_file(&folder.join(name), contents.as_bytes())?;
-    }
+    write_files(folder, files.iter().map(|(name, text)| (name.as_str(), text.as_bytes())))?;
     let others = counted(files.len() - 1, "SVG and CSV file");
     text.row("report", format!("{}, with {others}", folder.join(PAGE).display()));
     Ok(())

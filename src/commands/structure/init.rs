@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use nocsmith_gen::interrupt::uninterrupted;
 use serde_json::json;
 
 use crate::input::Session;
@@ -56,7 +57,7 @@ impl Init {
             "`init` takes no `--set`; edit the file that it writes"
         );
         let shown = self.file.display();
-        match create(&self.file, &self.kind.starter()) {
+        match uninterrupted(|| create(&self.file, &self.kind.starter())) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 bail!("{shown} exists already; name another file, or remove it first")
             }
