@@ -9,7 +9,7 @@ use crate::routing::{Algorithms, Field, Routes, compile, programmable};
 use crate::spec::{Selection, Source, Spec};
 use crate::topology::Guard;
 use crate::transport::{self, RouterSettings, Transport};
-use crate::{EndpointId, Error, LinkId, Result, Topology, endpoints, faults};
+use crate::{EndpointId, Error, LinkId, Result, Topology, endpoints, faults, links};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -48,6 +48,7 @@ impl Network {
         check_identifier("name", &spec.name)?;
         within("clock_mhz", spec.clock_mhz.unwrap_or(1.0), 0.001..=10_000.0)?;
         let topology = endpoints::apply(&spec, Topology::build(&spec)?)?;
+        let topology = links::pipeline(&spec.links, topology)?;
         let topology = faults::apply(&spec, topology)?;
         let router = RouterSettings::check(&spec.router, &topology)?;
         spec.traffic.validate(topology.endpoints.len() as u32)?;

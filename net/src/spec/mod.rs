@@ -17,6 +17,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::links::LinkSpec;
+
 pub use endpoints::*;
 pub use faults::*;
 pub use flows::*;
@@ -37,10 +39,16 @@ pub struct Spec {
     /// The clock rate. It turns times into cycles, and is the target of the timing constraints.
     pub clock_mhz: Option<f64>,
     pub topology: TopologySpec,
+    /// The names, places, directions and guards of endpoints.
     #[serde(default, rename = "endpoint")]
     pub endpoints: Vec<EndpointSpec>,
+    /// Single links that have their own number of registers.
+    #[serde(default, rename = "link")]
+    pub links: Vec<LinkSpec>,
+    /// Periodic flows with deadlines.
     #[serde(default, rename = "flow")]
     pub flows: Vec<FlowSpec>,
+    /// The endpoints that pass on what they receive.
     #[serde(default, rename = "forward")]
     pub forwards: Vec<ForwardSpec>,
     #[serde(default)]

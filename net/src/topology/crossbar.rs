@@ -10,7 +10,7 @@ use crate::{Result, limits};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct CrossbarOptions {
+pub(crate) struct CrossbarOptions {
     /// The number of endpoints.
     ports: u32,
 }

@@ -102,7 +102,7 @@ impl Topology {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct MeshOptions {
+pub(crate) struct MeshOptions {
     /// Routers along each dimension, such as `[4, 4]`.
     size: Vec<u32>,
     /// Default: 1.
@@ -111,7 +111,7 @@ struct MeshOptions {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct RingOptions {
+pub(crate) struct RingOptions {
     /// The number of routers.
     nodes: u32,
     /// Whether links lead only from each router to the next higher one. Default: false.
@@ -123,7 +123,7 @@ struct RingOptions {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct HypercubeOptions {
+pub(crate) struct HypercubeOptions {
     /// There are 2 to this power routers.
     dimensions: u32,
     /// Default: 1.

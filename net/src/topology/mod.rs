@@ -5,6 +5,7 @@ mod distances;
 mod families;
 mod graph;
 pub mod grid;
+pub(crate) mod keys;
 pub mod kus;
 mod lookup;
 mod shapes;

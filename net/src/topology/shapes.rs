@@ -10,7 +10,7 @@ use crate::{NodeId, Result, limits};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct NodesOptions {
+pub(crate) struct NodesOptions {
     /// The number of routers. Router 0 is the hub of a star.
     nodes: u32,
     /// Default: 1.
@@ -19,7 +19,7 @@ struct NodesOptions {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct TreeOptions {
+pub(crate) struct TreeOptions {
     /// Rows of routers, the root's included.
     levels: u32,
     /// Children of each router. Default: 2.

@@ -12,7 +12,7 @@ use crate::{Result, limits};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct DimensionReversalOptions {
+pub(crate) struct DimensionReversalOptions {
     /// One more than the reversals that a packet may make. Default: `router.vcs`, or 2.
     classes: Option<u32>,
 }

@@ -12,7 +12,7 @@ use crate::{Error, LinkId, NodeId, Result, Topology};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct EscapeOptions {
+pub(crate) struct EscapeOptions {
     /// The algorithm of the escape channels. Default: "xy" on a grid, "up-down" on a graph or with
     /// faults.
     over: Option<String>,

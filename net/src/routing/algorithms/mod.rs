@@ -9,6 +9,7 @@ mod extended_e_cube;
 mod high_low;
 mod hop_classes;
 pub mod interval;
+pub(crate) mod keys;
 mod layers;
 mod minimal;
 mod next_hops;

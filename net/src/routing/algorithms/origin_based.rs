@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OriginBasedOptions {
+pub(crate) struct OriginBasedOptions {
     /// The origin's coordinates. Default: the middle of the mesh.
     origin: Option<Vec<u32>>,
 }

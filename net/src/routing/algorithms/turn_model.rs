@@ -62,7 +62,7 @@ pub(super) fn p_cube(context: &Context) -> Result<Box<dyn Routing>> {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct TurnModelOptions {
+pub(crate) struct TurnModelOptions {
     /// The forbidden turns. "NW" means travelling north, then west.
     forbid: Vec<String>,
 }

@@ -21,7 +21,7 @@ const DOWN: usize = 1;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct UpDownOptions {
+pub(crate) struct UpDownOptions {
     /// The router at the top. Default: the one nearest to all others; in a mesh with faults, a corner.
     root: Option<Reference>,
 }

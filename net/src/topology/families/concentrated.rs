@@ -12,7 +12,7 @@ const MOST_DIMENSIONS: usize = 8;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct MeshOptions {
+pub(crate) struct MeshOptions {
     /// Routers along each dimension, such as `[4, 4]`.
     size: Vec<u32>,
     /// Endpoints of one router along each dimension. Default: 2 in each.
@@ -21,7 +21,7 @@ struct MeshOptions {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct FlattenedOptions {
+pub(crate) struct FlattenedOptions {
     /// Routers along each dimension, such as `[4, 4]`.
     size: Vec<u32>,
     /// Endpoints of one router along each dimension. Default: 2 in each.

@@ -15,7 +15,7 @@ const GLOBAL_WEIGHT: u32 = 3;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct DragonflyOptions {
+pub(crate) struct DragonflyOptions {
     /// Routers in each group. There are `group_size * global_links + 1` groups.
     group_size: u32,
     /// Links from each router to other groups.

@@ -1,8 +1,8 @@
 //! The topologies of large machines: concentrated, indirect and hierarchical ones.
 
-mod concentrated;
-mod dragonfly;
-mod multistage;
+pub(super) mod concentrated;
+pub(super) mod dragonfly;
+pub(super) mod multistage;
 
 use super::Builder;
 

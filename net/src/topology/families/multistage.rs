@@ -11,7 +11,7 @@ use crate::{NodeId, Result, limits};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct FatTreeOptions {
+pub(crate) struct FatTreeOptions {
     /// Links down from each switch, and as many up.
     arity: u32,
     /// Rows of switches. There are `arity` to this power endpoints.
@@ -20,7 +20,7 @@ struct FatTreeOptions {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ButterflyOptions {
+pub(crate) struct ButterflyOptions {
     /// Inputs of each switch, and as many outputs.
     arity: u32,
     /// Rows of switches. There are `arity` to this power endpoints.

@@ -21,7 +21,7 @@ use sketch::{Edge, Sketch};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct GraphOptions {
+pub(crate) struct GraphOptions {
     /// Two-way links.
     #[serde(default)]
     links: Vec<LinkOptions>,

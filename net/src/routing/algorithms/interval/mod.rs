@@ -18,7 +18,7 @@ use crate::{LinkId, NodeId, Result, Topology};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct IntervalOptions {
+pub(crate) struct IntervalOptions {
     /// Default: "grid" on a mesh, "ring" on a ring, and otherwise "tree".
     labelling: Option<Labelling>,
     /// The root of the tree. Default: the most central router; for "depth-first", router 0.

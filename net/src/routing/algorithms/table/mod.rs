@@ -19,7 +19,7 @@ const LOCAL: &str = "local";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct TableOptions {
+pub(crate) struct TableOptions {
     /// A CSV file with the columns `router`, `destination` and `next`.
     table: PathBuf,
 }

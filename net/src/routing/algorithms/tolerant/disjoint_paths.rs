@@ -16,7 +16,7 @@ use crate::{EndpointId, NodeId, Result};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct DisjointPathsOptions {
+pub(crate) struct DisjointPathsOptions {
     /// Whether a packet may take any working path, the shortest by preference. Default: false,
     /// which keeps each pair to one.
     #[serde(default)]

@@ -20,7 +20,7 @@ use crate::{EndpointId, LinkId, NodeId, Result, Topology};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct BlockOptions {
+pub(crate) struct BlockOptions {
     /// Which working routers are given up to square the faults off. Default: "extended".
     #[serde(default)]
     blocks: BlockRule,

@@ -1,0 +1,26 @@
+//! The keys of `[routing]` that each algorithm has, for the [schema](crate::schema).
+
+use serde_json::{Value, json};
+
+use super::{
+    BUILT_IN, dimension_reversal, escape, interval, origin_based, table, tolerant, turn_model,
+    up_down,
+};
+use crate::schema;
+
+pub(crate) fn of(algorithm: &str) -> Value {
+    match algorithm {
+        "turn-model" => schema::of::<turn_model::TurnModelOptions>(),
+        "escape" => schema::of::<escape::EscapeOptions>(),
+        "dimension-reversal" => schema::of::<dimension_reversal::DimensionReversalOptions>(),
+        "origin-based" => schema::of::<origin_based::OriginBasedOptions>(),
+        "interval" => schema::of::<interval::IntervalOptions>(),
+        "table" => schema::of::<table::TableOptions>(),
+        "up-down" => schema::of::<up_down::UpDownOptions>(),
+        "block-detour" | "minimal-region" => schema::of::<tolerant::BlockOptions>(),
+        "disjoint-paths" => schema::of::<tolerant::disjoint_paths::DisjointPathsOptions>(),
+        _ if BUILT_IN.iter().any(|(name, _)| *name == algorithm) => schema::no_keys(),
+        // One of the user's own may have any.
+        _ => json!({}),
+    }
+}
