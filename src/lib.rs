@@ -1,7 +1,7 @@
 //! Networks-on-chip from one TOML file: proved deadlock-free, simulated cycle by cycle, and
 //! emitted as Verilog that is verified against the simulator.
 //!
-//! This crate is the command line, and re-exports the crates that do the work.
+#![doc = include_str!("../docs/library.md")]
 
 mod commands;
 mod input;
@@ -26,10 +26,14 @@ pub use nocsmith_study as study;
 const FAILED_CHECK: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
-/// Runs the command line of this process with the given routing algorithms.
+/// Runs the command line of this process with the given routing algorithms. It takes over the
+/// signals that end a process, in order to clean up first.
 pub fn run(algorithms: Algorithms) -> ExitCode {
     let cli = commands::Cli::parse();
     let mut session = input::Session::new(algorithms, cli.set);
+    // Without the handler every command still works; only a signal leaves scratch files behind.
+    #[cfg(unix)]
+    let _ = flow::cleanup::handle_signals();
     let outcome = cli.command.run(&mut session).and_then(|outcome| {
         outcome.print(cli.json)?;
         Ok(outcome)

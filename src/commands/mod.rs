@@ -6,6 +6,7 @@ mod forwarding;
 mod hardware;
 mod planning;
 mod research;
+mod setup;
 mod structure;
 
 use anyhow::Result;
@@ -14,14 +15,20 @@ use clap::{Parser, Subcommand};
 use crate::input::Session;
 use crate::output::Outcome;
 
+const FIRST_STEPS: &str = "\
+Examples:
+  nocsmith init noc.toml
+  nocsmith check noc.toml
+  nocsmith sim noc.toml --set traffic.load=0.3
+  nocsmith gen noc.toml -o build/noc
+  nocsmith verify noc.toml --rtl build/noc
+
+Exit status: 0 success, 1 the network failed a check, 2 bad input or a missing tool.";
+
 /// Networks-on-chip from one TOML file: proved deadlock-free, simulated cycle by cycle, and
 /// emitted as Verilog that is verified against the simulator.
 #[derive(Parser)]
-#[command(
-    name = "nocsmith",
-    version,
-    after_help = "Exit status: 0 success, 1 the network failed a check, 2 bad input or a missing tool."
-)]
+#[command(name = "nocsmith", version, after_help = FIRST_STEPS)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -44,6 +51,8 @@ pub enum Command {
     Hardware(hardware::Command),
     #[command(flatten)]
     Planning(planning::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
 }
 
 impl Command {
@@ -54,6 +63,7 @@ impl Command {
             Self::Research(command) => command.run(session),
             Self::Hardware(command) => command.run(session),
             Self::Planning(command) => command.run(session),
+            Self::Setup(command) => command.run(session),
         }
     }
 }

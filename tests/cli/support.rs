@@ -42,19 +42,26 @@ impl Project {
     }
 
     pub fn tool(&self, program: &str, arguments: &str) -> Run {
-        let output = Command::new(program)
-            .args(shlex::split(arguments).unwrap())
-            .env("NOCSMITH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
-            .current_dir(self.0.path())
-            .output()
-            .unwrap_or_else(|error| {
-                panic!("cannot run {program}: {error}; `make tools` installs it")
-            });
-        Run {
-            status: output.status.code().expect("the process was killed"),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        Run::of(self.command(program).args(shlex::split(arguments).unwrap()))
+    }
+
+    /// Runs a shell script, with `nocsmith` on its PATH.
+    pub fn shell(&self, script: &str) -> Run {
+        Run::of(&mut self.bash(script))
+    }
+
+    pub fn bash(&self, script: &str) -> Command {
+        let ours = Path::new(env!("CARGO_BIN_EXE_nocsmith")).parent().unwrap().display();
+        let mut bash = self.command("bash");
+        bash.env("PATH", format!("{ours}:{}", std::env::var("PATH").unwrap())).args(["-c", script]);
+        bash
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("NOCSMITH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.current_dir(self.0.path());
+        command
     }
 
     /// Runs `nocsmith` with `--json`, and expects success.
@@ -65,6 +72,17 @@ impl Project {
 }
 
 impl Run {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| {
+            panic!("cannot run {:?}: {error}; `make tools` installs it", command.get_program())
+        });
+        Self {
+            status: output.status.code().expect("the process was killed"),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
     #[track_caller]
     pub fn expect(self, status: i32) -> Self {
         assert_eq!(self.status, status, "\n{}\n{}", self.stdout, self.stderr);

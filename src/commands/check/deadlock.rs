@@ -130,6 +130,11 @@ fn cure(session: &Session, network: &Network, proof: &Proof) -> String {
              room for all that it can be sent, and remove its [[forward]] entry"
                 .to_owned()
         }
+        None if network.routes.algorithm == "table" => {
+            "reroute one of these turns in the table, or add rows with `escape` true that give \
+             every packet a route without cycles on a `vc` of their own"
+                .to_owned()
+        }
         None => "remove `routing.algorithm` for a safe default; `escape` is safe and adaptive"
             .to_owned(),
     }

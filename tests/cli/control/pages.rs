@@ -1,14 +1,8 @@
 //! The pages on control networks show what the tool prints.
 
-use std::path::Path;
-
+use crate::page::{follow, read as page};
 use crate::support::Project;
 
-fn page(name: &str) -> String {
-    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap()
-}
-
-/// Runs the command of each `console` block. The block's other lines must be printed, in order.
 #[test]
 fn every_command_prints_what_its_page_shows() {
     let project = Project::new("");
@@ -18,21 +12,7 @@ fn every_command_prints_what_its_page_shows() {
         project.write(&name, &page(&name));
     }
     for name in ["docs/kus.md", "docs/kus-tables.md", "docs/guides/control-network.md"] {
-        let page = page(name);
-        let blocks: Vec<&str> = page.split("```console\n$ nocsmith ").skip(1).collect();
-        assert!(!blocks.is_empty(), "{name}");
-        for block in blocks {
-            let mut shown = block.lines().take_while(|&line| line != "```");
-            let command = shown.next().unwrap();
-            let printed = project.run(command).expect(0).stdout;
-            let mut lines = printed.lines();
-            for line in shown.filter(|&line| line != "...") {
-                assert!(
-                    lines.any(|other| other == line),
-                    "{name}: `{command}` lacks\n{line}\n{printed}"
-                );
-            }
-        }
+        follow(name, &project);
     }
 }
 

@@ -1,0 +1,13 @@
+//! The product as a newcomer meets it: guides, help, untidy files and runs that are cut short.
+
+mod cut_short;
+mod fuzz;
+mod guides;
+mod help;
+mod limits;
+mod links;
+mod saved_files;
+mod schema;
+mod sweeps;
+
+const MESH: &str = "[topology]\nkind = \"mesh\"\nsize = [2, 2]\n";
