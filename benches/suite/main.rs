@@ -1,5 +1,6 @@
 //! `make bench [ONLY=name]`: times the release binary as users run it, against the targets.
 
+mod commands;
 mod faults;
 mod fpga;
 mod harness;
@@ -8,6 +9,7 @@ mod plan;
 mod research;
 mod routing;
 mod speed;
+mod verification;
 
 use std::process::ExitCode;
 
@@ -23,6 +25,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("faults", faults::run),
     ("fpga", fpga::run),
     ("research", research::run),
+    ("commands", commands::run),
+    ("verification", verification::run),
 ];
 
 fn main() -> ExitCode {

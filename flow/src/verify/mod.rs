@@ -3,14 +3,20 @@
 //! Lockstep compares every output in every cycle. A scoreboard, which knows only the circuit's
 //! ports, checks the packets, so that a fault shared by both models still shows.
 
+mod coverage;
+mod judge;
+pub mod mutation;
 mod pins;
 mod reference;
 mod reload;
 mod scoreboard;
+mod script;
 mod stimulus;
 mod verilator;
 mod waveform;
 
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use nocsmith_hw::Design;
@@ -19,18 +25,19 @@ use nocsmith_net::Network;
 use nocsmith_sim::Workload;
 use serde::Serialize;
 
+pub use coverage::{Coverage, Gap, Share};
 pub use pins::{Pins, Values};
 pub use verilator::{Verilated, read_rtl};
 
 use crate::{Error, Result};
-use reference::Reference;
-use reload::Reloads;
-use scoreboard::Scoreboard;
-use stimulus::Stimulus;
-use waveform::Waveform;
+use judge::Judge;
+use script::{Cycle, Script};
+
+/// Batches of cycles that go round between the two threads.
+const BATCHES: usize = 4;
 
 /// A simulation of the circuit.
-pub trait Model {
+pub trait Model: Send {
     /// Applies the inputs, reads the outputs and gives a clock edge. An error says how the circuit
     /// broke down.
     fn cycle(
@@ -66,6 +73,10 @@ pub struct Plan<'a> {
     pub workload: Option<&'a mut dyn Workload>,
 }
 
+impl Plan<'_> {
+    pub const DEFAULT_CYCLES: u64 = 10_000;
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Verification {
     pub cycles: u64,
@@ -80,9 +91,9 @@ pub struct Verification {
     /// Verification stops in the first cycle that has any.
     pub mismatches: usize,
     pub failures: Vec<Failure>,
-    /// The share of the time that the circuit's model took.
+    /// The time that the circuit's model took.
     #[serde(skip)]
-    pub model_share: f64,
+    pub in_model: Duration,
     /// After a failure, a VCD file of the cycles before it.
     #[serde(skip)]
     pub waveform: Option<Vec<u8>>,
@@ -104,71 +115,59 @@ pub enum Failure {
     },
 }
 
+/// The stimulus follows the reference alone. So the model runs in a thread of its own, while this one
+/// writes the cycles ahead of it and judges those behind.
 pub fn verify(
     network: &Network,
     design: &Design,
     model: &mut dyn Model,
     plan: Plan,
 ) -> Verification {
-    let (start, mut in_model) = (Instant::now(), Duration::ZERO);
     let images = reload::images(network, plan.seed);
     let network = network.as_built();
     let pins = Pins::new(network, design);
-    let mut reloads = Reloads::new(&images, &pins, &plan);
-    let (mut inputs, mut expected, mut actual) =
-        (pins.input_values(), pins.output_values(), pins.output_values());
-    let mut stimulus = Stimulus::new(network, &pins, plan);
-    let mut reference = Reference::new(network, &pins);
-    let mut scoreboard = Scoreboard::new(network, &pins);
-    let mut waveform = Waveform::default();
-    let mut report = Verification::default();
+    let (mut script, mut judge) =
+        (Script::new(network, &pins, &images, plan), Judge::new(network, &pins));
+    let in_model = thread::scope(|scope| {
+        let ((to_model, written), (to_judge, played)) = (channel(), channel());
+        let player = scope.spawn(|| play(model, &pins, written, to_judge));
+        let mut hand_over = |mut batch| {
+            script.write(&mut batch);
+            _ = to_model.send(batch);
+        };
+        (0..BATCHES).for_each(|_| hand_over(Vec::new()));
+        for batch in played {
+            if batch.is_empty() || !batch.iter().all(|cycle| judge.passes(cycle)) {
+                break;
+            }
+            hand_over(batch);
+        }
+        drop(to_model);
+        player.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    Verification { in_model, ..judge.finish(script.all_sent()) }
+}
+
+/// Fills in the circuit's outputs. Returns the time that took.
+fn play<'a>(
+    model: &mut dyn Model,
+    pins: &Pins,
+    written: Receiver<Vec<Cycle<'a>>>,
+    played: Sender<Vec<Cycle<'a>>>,
+) -> Duration {
     // State is unknown until the first reset has acted.
-    let mut broken = model.cycle(true, &inputs.0, &mut actual.0).err();
-    while report.failures.is_empty() && !(stimulus.has_ended() && reference.is_quiet()) {
-        let cycle = report.cycles;
-        let reset = stimulus.drive(cycle - reloads.paused, !reloads.is_busy(), &mut inputs);
-        reloads.drive(&mut inputs);
-        reference.cycle(&inputs, &mut expected, |delivery| stimulus.delivered(delivery));
-        let before = Instant::now();
-        broken = broken.or(model.cycle(reset, &inputs.0, &mut actual.0).err());
-        in_model += before.elapsed();
-        waveform.record(reset, &inputs, &expected, &actual);
-        report.failures.extend(pins.differences(&expected, &actual).map(|pin| {
-            let (expected, actual) = (expected.hex(pin), actual.hex(pin));
-            Failure::Lockstep { cycle, signal: pins.name(pin).to_owned(), expected, actual }
-        }));
-        let problem = broken.take().or_else(|| scoreboard.observe(&inputs, &actual).err());
-        report.failures.extend(problem.map(|problem| Failure::Scoreboard { cycle, problem }));
-        stimulus.observe(&inputs, &expected);
-        if let Some(loaded) = reloads.observe(cycle, &expected) {
-            reference.load(loaded);
-            scoreboard.load(loaded);
-            report.reloads += 1;
+    let mut broken = model.cycle(true, &pins.input_values().0, &mut pins.output_values().0).err();
+    let mut in_model = Duration::ZERO;
+    for mut batch in written {
+        let start = Instant::now();
+        for cycle in &mut batch {
+            // A model that has broken down is not run again.
+            broken = broken
+                .or_else(|| model.cycle(cycle.reset, &cycle.inputs.0, &mut cycle.actual.0).err());
+            cycle.broken.clone_from(&broken);
         }
-        if reset {
-            reference.reset(&inputs);
-            scoreboard.reset();
-            report.resets += 1;
-        }
-        report.cycles += 1;
-        let waits = stimulus.is_draining() || reloads.is_busy();
-        if waits && reference.quiet_cycles() > network.patience() + reloads.most_writes() {
-            break;
-        }
+        in_model += start.elapsed();
+        _ = played.send(batch);
     }
-    if report.failures.is_empty() {
-        let cycle = report.cycles;
-        report.failures.extend(
-            scoreboard
-                .finish(stimulus.has_ended())
-                .err()
-                .map(|problem| Failure::Scoreboard { cycle, problem }),
-        );
-    }
-    report.mismatches = report.failures.len();
-    report.waveform = (report.mismatches > 0).then(|| waveform.to_vcd(&pins, report.cycles));
-    (report.flits, report.packets, report.dropped) =
-        (scoreboard.flits, scoreboard.packets, scoreboard.dropped);
-    report.model_share = in_model.as_secs_f64() / start.elapsed().as_secs_f64();
-    report
+    in_model
 }

@@ -3,6 +3,8 @@
 use nocsmith_net::Network;
 use nocsmith_net::routing::Algorithms;
 use nocsmith_net::routing::programmable::{ConfigPort, Write};
+use nocsmith_net::spec::Spec;
+use nocsmith_net::topology::Reference;
 use nocsmith_sim::traffic::{Random, random};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -18,25 +20,32 @@ pub struct Image {
     writes: Vec<Write>,
 }
 
-/// The images to load in turn: the repair of the file's faults, or else of one dead link, and the
-/// healthy routes. None unless the routes are programmable.
+/// The images to load in turn: a repair, the healthy routes, and a repair. These are of the file's
+/// faults, or else of one dead link and of one dead router. None unless the routes are programmable.
 pub fn images(network: &Network, seed: u64) -> Vec<Image> {
     if !network.spec.routing.programmable {
         return Vec::new();
     }
-    let one_dead_link = || {
-        let link = *network.topology.linked_pairs().choose(&mut random(seed, 0))?;
-        let mut spec = network.spec.clone().with_dead_links(&[link]);
+    let repair = |mut spec: Spec| {
         // Only the default is safe without a proof.
         spec.routing.repair = None;
         network.repaired(spec, &Algorithms::default()).ok()
     };
-    let drawn = network.spec.faults.is_empty().then(one_dead_link).flatten();
+    let links = network.topology.linked_pairs();
+    let link = links.choose(&mut random(seed, 0)).filter(|_| network.spec.faults.is_empty());
+    let dead_link = link.and_then(|&link| repair(network.spec.clone().with_dead_links(&[link])));
+    // Only a dead router makes the sources refuse packets, and their address books differ.
+    let dead_router = link.and_then(|[_, router]| {
+        let mut spec = network.spec.clone();
+        spec.faults.routers.push(Reference::Id(router.0));
+        repair(spec)
+    });
     let image = |routes: &Network| {
         let network = routes.loaded().expect("programmable routes fit their own circuit");
         Image { writes: ConfigPort::new(&network).writes(&network), network }
     };
-    [drawn.as_ref().unwrap_or(network), network.as_built()].map(image).into()
+    let [first, last] = [&dead_link, &dead_router].map(|drawn| drawn.as_ref().unwrap_or(network));
+    [first, network.as_built(), last].map(image).into()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,7 +90,7 @@ impl<'a> Reloads<'a> {
     }
 
     fn image(&self) -> &'a Image {
-        &self.images[self.done % self.images.len()]
+        &self.images[self.done]
     }
 
     pub fn drive(&mut self, inputs: &mut Values) {

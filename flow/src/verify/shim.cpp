@@ -7,6 +7,9 @@
 
 #include "Vnetwork.h"
 #include "verilated.h"
+#if VM_COVERAGE
+#include "verilated_cov.h"
+#endif
 
 // Verilator would otherwise end the whole process.
 void vl_fatal(const char*, int, const char*, const char* message) { throw std::runtime_error(message); }
@@ -16,6 +19,7 @@ struct Model {
     VerilatedContext context;
     std::unique_ptr<Vnetwork> top;
     std::string error;
+    bool started = false;
 };
 
 // Ports are little-endian, as the words are. An edited port may have another size.
@@ -39,9 +43,16 @@ extern "C" Model* nocsmith_open() {
 
 extern "C" void nocsmith_close(Model* model) { delete model; }
 
+#if VM_COVERAGE
+extern "C" void nocsmith_write_coverage(Model* model, const char* path) {
+    model->context.coveragep()->write(path);
+}
+#endif
+
 // Returns null, or the reason why the simulation cannot go on.
 extern "C" const char* nocsmith_cycle(Model* model, bool reset, const uint64_t* in, uint64_t* out) {
     Vnetwork& top = *model->top;
+    Verilated::threadContextp(&model->context);
     try {
         top.clk = 0;
         top.<RESET> = !<ACTIVE>;
@@ -55,6 +66,11 @@ extern "C" const char* nocsmith_cycle(Model* model, bool reset, const uint64_t* 
         }
         top.clk = 1;
         top.eval();
+#if VM_COVERAGE
+        // The step from random state into the first reset is not the stimulus's doing.
+        if (!model->started) model->context.coveragep()->zero();
+#endif
+        model->started = true;
         return nullptr;
     } catch (const std::exception& error) {
         model->error = error.what();

@@ -17,7 +17,10 @@ use super::pins::{Pins, Values};
 use super::reference::Arrival;
 
 const MOODS_IN_A_RUN: u64 = 12;
-const LONGEST_MOOD: u64 = 400;
+const LONGEST_MOOD: u64 = 250;
+/// Cycles from one reset to the next. Most are few: a register that misses the reset shows only if
+/// it was in use just then, and a wrong reset value only in the first contest after it.
+const EPISODES: [u64; 8] = [3, 5, 8, 12, 16, 24, 40, 120];
 
 /// Probabilities for each cycle.
 #[derive(Clone, Copy)]
@@ -28,19 +31,25 @@ struct Mood {
     accept: f64,
     /// Of a packet's going to the one hot endpoint.
     hot: f64,
+    /// Of its having any id, valid or not.
+    stray: f64,
     longest: u32,
 }
 
-const FLOOD: Mood = Mood { start: 1.0, go_on: 1.0, accept: 1.0, hot: 0.0, longest: 6 };
-const MOODS: [Mood; 6] = [
+const FLOOD: Mood = Mood { start: 1.0, go_on: 1.0, accept: 1.0, hot: 0.0, stray: 0.04, longest: 6 };
+const MOODS: [Mood; 9] = [
     Mood { start: 0.3, go_on: 0.7, accept: 0.7, ..FLOOD },
     FLOOD,
+    // Buffers fill with whole packets, and then run dry.
+    Mood { accept: 0.03, hot: 0.5, longest: 1, ..FLOOD },
     Mood { start: 0.03, ..FLOOD },
     Mood { accept: 0.15, longest: 2, ..FLOOD },
     Mood { start: 0.2, hot: 0.7, accept: 0.9, longest: 3, ..FLOOD },
     Mood { start: 0.1, go_on: 0.5, longest: 40, ..FLOOD },
+    Mood { stray: 0.8, accept: 0.4, longest: 2, ..FLOOD },
+    // Sinks hold traffic back, but seldom for so long that a guard gives up.
+    Mood { accept: 0.65, stray: 0.0, ..FLOOD },
 ];
-const BAD_DESTINATIONS: f64 = 0.04;
 
 #[derive(Clone, Default)]
 struct Sender {
@@ -49,6 +58,8 @@ struct Sender {
     is_first: bool,
     /// Whether a beat was offered and not taken, so that it must stay.
     waiting: bool,
+    /// The cycle before which it starts no packet.
+    wakes: u64,
 }
 
 pub struct Stimulus<'a, 'w> {
@@ -61,6 +72,8 @@ pub struct Stimulus<'a, 'w> {
     network: &'a Network,
     senders: Vec<Sender>,
     hot: u64,
+    /// The mood since the last reset, and the cycle of the next.
+    episode: (Mood, u64),
     workload: Option<&'w mut dyn Workload>,
     /// The workload's packets that are under way, by pair.
     under_way: FxHashMap<(EndpointId, EndpointId), VecDeque<(Packet, u64)>>,
@@ -84,6 +97,7 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             addressed: (0..network.routes.book_count()).map(listed).collect(),
             senders: vec![Sender::default(); pins.sources.len()],
             hot: 0,
+            episode: (FLOOD, EPISODES[EPISODES.len() - 1]),
             workload: plan.workload,
             under_way: FxHashMap::default(),
         }
@@ -102,8 +116,14 @@ impl<'a, 'w> Stimulus<'a, 'w> {
         self.now = now;
         let mood_cycles = (self.cycles / MOODS_IN_A_RUN).clamp(1, LONGEST_MOOD);
         let hostile = self.workload.is_none() && !self.is_draining();
-        let mood = if hostile { MOODS[(now / mood_cycles) as usize % MOODS.len()] } else { FLOOD };
-        if now.is_multiple_of(mood_cycles) {
+        // The last two thirds run without a reset, so that the scoreboard sees a lost packet.
+        let early = hostile && now < self.cycles / 3;
+        let mood = match (early, hostile) {
+            (true, _) => self.episode.0,
+            (_, true) => MOODS[(now / mood_cycles) as usize % MOODS.len()],
+            _ => FLOOD,
+        };
+        if self.random.random_ratio(1, 60) {
             self.hot = self.random.random();
         }
         if let Some(pin) =
@@ -120,11 +140,12 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             if self.senders[index].waiting {
                 continue;
             }
-            if self.senders[index].beats_left == 0 && !self.is_draining() {
+            let Sender { beats_left, wakes, .. } = self.senders[index];
+            if beats_left == 0 && now >= wakes && !self.is_draining() {
                 let (destination, beats_left) =
                     self.next_packet(source.endpoint, mood).unwrap_or_default();
                 self.senders[index] =
-                    Sender { destination, beats_left, is_first: true, waiting: false };
+                    Sender { destination, beats_left, is_first: true, ..Sender::default() };
             }
             // What the circuit should ignore is noise.
             let (sender, random) = (&self.senders[index], &mut self.random);
@@ -138,13 +159,22 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             );
             inputs.fill(&source.data, || random.random());
         }
-        // The last two thirds run without a reset, so that the scoreboard sees a lost packet.
-        let early = hostile && may_reset && now < self.cycles / 3;
-        let reset = early && (now + 1 == self.cycles / 3 || self.random.random_ratio(1, 120));
+        let reset = early && may_reset && (now + 1 == self.cycles / 3 || now >= self.episode.1);
         if reset {
-            self.senders.fill(Sender::default());
+            self.begin_episode();
         }
         reset
+    }
+
+    /// Some sources start late, so that their first packet meets a busy network.
+    fn begin_episode(&mut self) {
+        let random = &mut self.random;
+        let length = EPISODES[random.random_range(0..EPISODES.len())];
+        self.episode = (MOODS[random.random_range(0..MOODS.len())], self.now + length);
+        for sender in &mut self.senders {
+            let delay = if random.random_bool(0.4) { random.random_range(0..length) } else { 0 };
+            *sender = Sender { wakes: self.now + delay, ..Sender::default() };
+        }
     }
 
     /// The destination and length of the packet that `source` starts now, if any.
@@ -161,13 +191,11 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             (&mut self.random, &self.addressed[self.network.routes.book_of(source)]);
         random.random_bool(mood.start).then(|| {
             let place = if random.random_bool(mood.hot) { self.hot } else { random.random() };
-            let good = place
-                .checked_rem(addressed.len() as u64)
-                .filter(|_| !random.random_bool(BAD_DESTINATIONS));
-            (
-                good.map_or_else(|| random.random(), |place| addressed[place as usize].0),
-                random.random_range(1..=mood.longest),
-            )
+            let first = place.checked_rem(addressed.len() as u64).unwrap_or(0) as usize;
+            let good = (addressed[first..].iter().chain(addressed))
+                .find(|&&to| to != source || self.network.router.loopback)
+                .filter(|_| !random.random_bool(mood.stray));
+            (good.map_or_else(|| random.random(), |to| to.0), random.random_range(1..=mood.longest))
         })
     }
 

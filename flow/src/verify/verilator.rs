@@ -1,6 +1,6 @@
 //! Builds Verilog with Verilator into a shared library, caches it, and loads it.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,29 +12,36 @@ use nocsmith_net::Network;
 use nocsmith_net::spec::{Polarity, Reset};
 
 use super::Model;
+use super::coverage::Coverage;
 use super::pins::{Pin, Pins};
 use crate::{Error, Result, at, tool};
 
 const SHIM: &str = include_str!("shim.cpp");
 const OPTIONS: &str = "--cc --exe --prefix Vnetwork --Mdir obj -o model.so -Wno-fatal -Wno-lint -Wno-style \
     --no-timing --x-initial unique --output-split 20000 -CFLAGS -fPIC -CFLAGS -DVL_USER_FATAL -LDFLAGS -shared";
+const COVERAGE: &str = "--coverage-line --coverage-toggle";
 /// Compiling takes far longer than most runs, so the model is optimised lightly.
 const OPTIMISATION: [&str; 3] = ["OPT_FAST=-O1", "OPT_SLOW=-O0", "OPT_GLOBAL=-O1"];
 /// Verilator's own library, which is the same for every design.
-const RUNTIME: [&str; 2] = ["verilated.o", "verilated_threads.o"];
+const RUNTIME: [&str; 3] = ["verilated.o", "verilated_threads.o", "verilated_cov.o"];
 const INSTALL: &str =
     "install Verilator 5.006 or later with make and a C++ compiler, or use `--simulator builtin`";
 
 type Cycle = unsafe extern "C" fn(*mut c_void, bool, *const u64, *mut u64) -> *const c_char;
+type WriteCoverage = unsafe extern "C" fn(*mut c_void, *const c_char);
 
 pub struct Verilated {
     model: *mut c_void,
     cycle: Cycle,
     close: unsafe extern "C" fn(*mut c_void),
+    write_coverage: Option<WriteCoverage>,
     words: (usize, usize),
     /// Whether the build came from the cache.
     pub cached: bool,
 }
+
+// SAFETY: the model is reached only through this value, and keeps nothing in a thread between calls.
+unsafe impl Send for Verilated {}
 
 /// The Verilog that `gen` wrote into `folder`, as it is now.
 pub fn read_rtl(folder: &Path) -> Result<Vec<File>> {
@@ -67,11 +74,31 @@ impl Verilated {
         rtl: &[File],
         announce: impl FnOnce(),
     ) -> Result<Self> {
+        Self::open(OPTIONS, network, design, rtl, announce)
+    }
+
+    /// As [`load`](Self::load), for a slower model that counts its [`coverage`](Self::coverage).
+    pub fn load_with_coverage(
+        network: &Network,
+        design: &Design,
+        rtl: &[File],
+        announce: impl FnOnce(),
+    ) -> Result<Self> {
+        Self::open(&format!("{OPTIONS} {COVERAGE}"), network, design, rtl, announce)
+    }
+
+    fn open(
+        options: &str,
+        network: &Network,
+        design: &Design,
+        rtl: &[File],
+        announce: impl FnOnce(),
+    ) -> Result<Self> {
         let pins = Pins::new(network, design);
         let verilator = tool::find(&["verilator"], INSTALL)?;
-        let version = tool::run(Command::new(&verilator).arg("--version"))?;
+        let version = installation(&verilator)?;
         let folder = tool::cache_folder()?
-            .join(&digest(format!("{version}{OPTIONS}{OPTIMISATION:?}").as_bytes())[..16]);
+            .join(&digest(format!("{version}{options}{OPTIMISATION:?}").as_bytes())[..16]);
         let shim = File { path: "shim.cpp".to_owned(), text: shim(&pins, design.top().reset) };
         let hashes: String =
             rtl.iter().chain([&shim]).map(|file| digest(file.text.as_bytes())).collect();
@@ -80,7 +107,7 @@ impl Verilated {
         let cached = library.exists();
         if !cached {
             announce();
-            build(&verilator, &design.top().name, rtl, &shim, &library)?;
+            build(&verilator, options, &design.top().name, rtl, &shim, &library)?;
         }
         let unloadable = |error: libloading::Error| {
             Error::Other(format!("cannot load {}: {error}", library.display()))
@@ -98,11 +125,33 @@ impl Verilated {
                 model: open(),
                 cycle,
                 close,
+                write_coverage: library.get("nocsmith_write_coverage").ok().map(|symbol| *symbol),
                 words: (pins.input_values().0.len(), pins.output_values().0.len()),
                 cached,
             })
         }
     }
+
+    /// What the cycles so far have exercised, if the model was loaded to count that.
+    pub fn coverage(&self) -> Result<Option<Coverage>> {
+        let Some(write) = self.write_coverage else { return Ok(None) };
+        let scratch = tool::scratch([])?;
+        let path = scratch.path().join("coverage.dat");
+        let name = CString::new(path.as_os_str().as_encoded_bytes()).expect("a path has no NUL");
+        // SAFETY: the model is open, and the name is a C string.
+        unsafe { write(self.model, name.as_ptr()) };
+        Ok(Some(Coverage::read(&fs::read_to_string(&path).map_err(at(&path))?)))
+    }
+}
+
+/// Tells one installed Verilator from another. Asking for its version would start Perl, which takes
+/// longer than many a whole run.
+fn installation(verilator: &Path) -> Result<String> {
+    let script = fs::canonicalize(verilator).map_err(at(verilator))?;
+    let stamp =
+        |path: &Path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
+    let stamps = [stamp(&script).ok(), stamp(&script.with_file_name("verilator_bin")).ok()];
+    Ok(format!("{script:?}{stamps:?}{:?}", std::env::var_os("VERILATOR_ROOT")))
 }
 
 fn shim(pins: &Pins, reset: Reset) -> String {
@@ -121,14 +170,21 @@ fn shim(pins: &Pins, reset: Reset) -> String {
 }
 
 /// Builds in a scratch folder, since Verilator's makefiles refuse a path with a space.
-fn build(verilator: &Path, top: &str, rtl: &[File], shim: &File, library: &Path) -> Result<()> {
+fn build(
+    verilator: &Path,
+    options: &str,
+    top: &str,
+    rtl: &[File],
+    shim: &File,
+    library: &Path,
+) -> Result<()> {
     let scratch = tool::scratch(rtl.iter().chain([shim]))?;
     let (objects, cache) =
         (scratch.path().join("obj"), library.parent().expect("it is in the cache"));
     let sources = rtl.iter().chain([shim]).map(|file| &file.path);
     tool::run(
         Command::new(verilator)
-            .args(OPTIONS.split_whitespace())
+            .args(options.split_whitespace())
             .args(["--top-module", top])
             .args(sources)
             .current_dir(&scratch),

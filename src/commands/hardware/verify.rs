@@ -1,10 +1,11 @@
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use nocsmith_flow::verify::{
-    Failure, Model, Plan, Verification, Verilated, builtin, read_rtl, verify,
+    Coverage, Failure, Model, Plan, Share, Verification, Verilated, builtin, read_rtl, verify,
 };
 use nocsmith_net::proof::prove;
 use serde::Serialize;
@@ -13,6 +14,7 @@ use crate::input::Session;
 use crate::output::{Outcome, Text, counted};
 
 const FAILURES_SHOWN: usize = 6;
+const GAPS_SHOWN: usize = 10;
 
 /// Check the Verilog against the simulator, on every output in every cycle
 #[derive(Args)]
@@ -27,11 +29,14 @@ pub struct Verify {
     #[arg(long, value_name = "DIR")]
     rtl: Option<PathBuf>,
     /// Cycles of traffic, after which the network is drained
-    #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..=nocsmith_net::limits::CYCLES))]
+    #[arg(long, default_value_t = Plan::DEFAULT_CYCLES, value_parser = clap::value_parser!(u64).range(1..=nocsmith_net::limits::CYCLES))]
     cycles: u64,
     /// Send the file's [traffic], in place of hostile random traffic
     #[arg(long)]
     traffic: bool,
+    /// Report which lines of the Verilog ran, and which bits toggled
+    #[arg(long)]
+    coverage: bool,
     /// Check a network that is not proved free of deadlock
     #[arg(long)]
     allow_deadlock: bool,
@@ -54,13 +59,19 @@ struct Report {
     cached: bool,
     /// The endpoints whose clock crossings lie outside what was checked.
     own_clocks: Vec<String>,
+    /// Of the whole command's time.
     model_share: f64,
+    coverage: Option<Coverage>,
     waveform: Option<PathBuf>,
     repeat: Option<String>,
 }
 
 impl Verify {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
+        let start = Instant::now();
+        if self.coverage && self.simulator == Simulator::Builtin {
+            bail!("coverage is counted by Verilator; remove --coverage or --simulator");
+        }
         if self.rtl.is_some() && self.simulator == Simulator::Builtin {
             bail!(
                 "the built-in simulator runs the netlist and cannot read Verilog; remove --rtl or --simulator"
@@ -72,8 +83,23 @@ impl Verify {
             return Ok(refusal);
         }
         let design = nocsmith_hw::build_core(&network, &proof.reach);
-        let (mut model, cached): (Box<dyn Model>, bool) = match self.simulator {
-            Simulator::Builtin => (Box::new(builtin(&design)?), false),
+        let (cycles, seed) = (self.cycles, network.spec.run.seed);
+        let check = |model: &mut dyn Model| {
+            if self.traffic {
+                nocsmith_sim::traffic::with_workload(&network, |workload| {
+                    verify(
+                        &network,
+                        &design,
+                        model,
+                        Plan { cycles, seed, workload: Some(workload) },
+                    )
+                })
+            } else {
+                Ok(verify(&network, &design, model, Plan { cycles, seed, workload: None }))
+            }
+        };
+        let (verification, cached, coverage) = match self.simulator {
+            Simulator::Builtin => (check(&mut builtin(&design)?)?, false, None),
             Simulator::Verilator => {
                 let rtl = self
                     .rtl
@@ -85,31 +111,20 @@ impl Verify {
                         "building with Verilator; later runs reuse the result"
                     )
                 };
-                let model = Verilated::load(&network, &design, &rtl, announce)?;
-                let cached = model.cached;
-                (Box::new(model), cached)
+                let load =
+                    if self.coverage { Verilated::load_with_coverage } else { Verilated::load };
+                let mut model = load(&network, &design, &rtl, announce)?;
+                (check(&mut model)?, model.cached, model.coverage()?)
             }
         };
-        let (cycles, seed) = (self.cycles, network.spec.run.seed);
-        let verification = if self.traffic {
-            nocsmith_sim::traffic::with_workload(&network, |workload| {
-                verify(
-                    &network,
-                    &design,
-                    model.as_mut(),
-                    Plan { cycles, seed, workload: Some(workload) },
-                )
-            })?
-        } else {
-            verify(&network, &design, model.as_mut(), Plan { cycles, seed, workload: None })
-        };
-        let model_share = verification.model_share;
+        let model_share = verification.in_model.div_duration_f64(start.elapsed());
         let mut report = Report {
             verification,
             simulator: self.simulator,
             cached,
             own_clocks: network.spec.hardware.clocks.keys().cloned().collect(),
             model_share,
+            coverage,
             waveform: None,
             repeat: None,
         };
@@ -153,6 +168,7 @@ fn describe(report: &Report) -> Text {
     if run.reloads > 0 {
         text.row("reloads", format!("{}, each by hold, drain, load and resume", run.reloads));
     }
+    report.coverage.iter().for_each(|coverage| describe_coverage(&mut text, coverage));
     if !report.own_clocks.is_empty() {
         text.row("clocks", "this checks the synchronous core: cycle-exact figures stop at the");
         text.more(format!(
@@ -173,4 +189,21 @@ fn describe(report: &Report) -> Text {
     report.waveform.iter().for_each(|path| text.row("waveform", path.display()));
     report.repeat.iter().for_each(|command| text.row("repeat with", command));
     text
+}
+
+fn describe_coverage(text: &mut Text, coverage: &Coverage) {
+    let share = |Share { covered, total }| {
+        // Rounded down, so that 100% means all.
+        let permille = (1000 * covered).checked_div(total).unwrap_or(1000);
+        format!("{covered} of {total} ({}.{}%)", permille / 10, permille % 10)
+    };
+    text.row("lines", format!("{} branches ran", share(coverage.lines)));
+    text.row("toggles", format!("{} bits changed", share(coverage.toggles)));
+    for (index, gap) in coverage.gaps.iter().take(GAPS_SHOWN).enumerate() {
+        let label = if index == 0 { "not covered" } else { "" };
+        text.row(label, format!("{}:{}: {}", gap.file, gap.line, gap.point));
+    }
+    if let Some(rest @ 1..) = coverage.gaps.len().checked_sub(GAPS_SHOWN) {
+        text.more(format!("and {rest} more, which --json lists"));
+    }
 }

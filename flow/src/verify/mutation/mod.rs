@@ -1,0 +1,138 @@
+//! Measures `verify` itself: plants one fault at a time in a netlist, and sees whether it shows.
+
+mod equivalence;
+mod fault;
+mod miter;
+mod networks;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use nocsmith_hw::Design;
+use nocsmith_hw::netlist::{CellId, Module, ModuleId, Op};
+use nocsmith_net::Network;
+use nocsmith_net::proof::prove;
+use nocsmith_sim::traffic::random;
+use rand::seq::IndexedRandom;
+
+pub use equivalence::Equivalence;
+pub use fault::Fault;
+pub use networks::NETWORKS;
+
+use super::{Model, Plan, Verification, verify};
+use crate::{Error, Result};
+
+/// Enough to reach the smallest circuits. Some draws fit no cell, or repeat another.
+const DRAWS: usize = 500;
+
+/// A network and its circuit, without the assertions, which Verilator would not see either.
+pub struct Subject {
+    pub network: Network,
+    pub design: Design,
+}
+
+/// The circuit with one fault, which is in every instance of its module.
+pub struct Mutant {
+    pub design: Design,
+    pub fault: Fault,
+    /// The kind of module, such as `arbiter`.
+    pub circuit: String,
+    place: String,
+}
+
+impl fmt::Display for Mutant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?} in {}", self.fault, self.place)
+    }
+}
+
+impl Subject {
+    pub fn new(file: &str) -> Result<Self> {
+        let refused = |error: nocsmith_net::Error| Error::Other(error.to_string());
+        let network = Network::from_toml(file).map_err(refused)?;
+        let mut design =
+            nocsmith_hw::build_core(&network, &prove(&network).map_err(refused)?.reach);
+        design.modules.iter_mut().for_each(|module| module.assertions.clear());
+        Ok(Self { network, design })
+    }
+
+    /// Runs `model` as the command does.
+    pub fn verify(&self, model: &mut dyn Model, cycles: u64) -> Verification {
+        let plan = Plan { cycles, seed: self.network.spec.run.seed, workload: None };
+        verify(&self.network, &self.design, model, plan)
+    }
+
+    /// `count` mutants, and then more for each kind of circuit that has had fewer than two.
+    pub fn mutants(&self, seed: u64, count: usize) -> Vec<Mutant> {
+        let mut drawn: BTreeMap<String, usize> = BTreeMap::new();
+        let wanted = |(index, mutant): (usize, Mutant)| {
+            let so_far = drawn.entry(mutant.circuit.clone()).or_default();
+            *so_far += 1;
+            (index < count || *so_far <= 2).then_some(mutant)
+        };
+        self.draws(seed).enumerate().filter_map(wanted).collect()
+    }
+
+    /// Draws a kind of circuit, then a kind of fault, then a cell. A circuit weighs the square root of
+    /// its size, so that routers lead and the small parts still get their turn.
+    fn draws(&self, seed: u64) -> impl Iterator<Item = Mutant> {
+        let mut sites: BTreeMap<String, Vec<(ModuleId, CellId)>> = BTreeMap::new();
+        for (id, module) in self.design.modules.iter().enumerate() {
+            let cells = live_cells(module).into_iter().map(|cell| (id, cell));
+            sites.entry(self.circuit(module)).or_default().extend(cells);
+        }
+        let (circuits, mut random): (Vec<_>, _) = (sites.into_iter().collect(), random(seed, 0));
+        let draw = move || {
+            let (circuit, sites) =
+                circuits.choose_weighted(&mut random, |(_, sites)| sites.len().isqrt()).ok()?;
+            let fault = *Fault::ALL.choose(&mut random)?;
+            let fits =
+                |&&(id, cell): &&(ModuleId, CellId)| fault.fits(&self.design.modules[id], cell);
+            let &&(id, cell) = sites.iter().filter(fits).collect::<Vec<_>>().choose(&mut random)?;
+            let (module, mut design) = (&self.design.modules[id], self.design.clone());
+            fault.plant(&mut design.modules[id], cell, &mut random);
+            let place = format!("{}, at {}", module.name, nearest_name(module, cell));
+            Some(Mutant { design, fault, circuit: circuit.clone(), place })
+        };
+        let mut drawn = rustc_hash::FxHashSet::default();
+        std::iter::repeat_with(draw).take(DRAWS).flatten().filter(move |mutant| {
+            let changed = mutant.design.modules.iter().zip(&self.design.modules);
+            let mut changed = changed.filter(|(faulty, right)| faulty != right);
+            changed.next().is_some_and(|(faulty, _)| drawn.insert(faulty.clone()))
+        })
+    }
+
+    fn circuit(&self, module: &Module) -> String {
+        let own = module.name.strip_prefix(&format!("{}_", self.network.spec.name));
+        let mut before_sizes = own.unwrap_or("top").split(char::is_numeric);
+        before_sizes.next().unwrap_or_default().trim_end_matches('_').replace('_', " ")
+    }
+}
+
+/// The cells that reach a port or an instance. Only those are printed.
+fn live_cells(module: &Module) -> Vec<CellId> {
+    let placed = module.instances.iter().flat_map(|instance| instance.connections.iter().copied());
+    let mut pending: Vec<CellId> = module.outputs().map(|port| port.cell).chain(placed).collect();
+    let mut live = vec![false; module.cells.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut live[id as usize], true) {
+            pending.extend(module.cell(id).op.operands());
+            if let Op::Read { memory, .. } = module.cell(id).op {
+                let memory = &module.memories[memory];
+                pending.extend([memory.enable, memory.address, memory.data]);
+            }
+        }
+    }
+    (0..).zip(live).filter_map(|(id, live)| live.then_some(id)).collect()
+}
+
+/// The name of the cell, or of the first named signal that it feeds.
+fn nearest_name(module: &Module, id: CellId) -> String {
+    let port = || module.ports.iter().find(|port| port.cell == id).map(|port| port.name.clone());
+    let user = || {
+        let user = module.cells.iter().position(|cell| cell.op.operands().contains(&id))?;
+        Some(nearest_name(module, user as CellId))
+    };
+    let name = module.cell(id).name.clone().or_else(port).or_else(user);
+    name.unwrap_or_else(|| "an input of an instance or a RAM".to_owned())
+}

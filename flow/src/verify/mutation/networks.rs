@@ -1,0 +1,51 @@
+//! Networks that between them have every circuit. They are small and narrow, so that proofs finish.
+
+pub const NETWORKS: [(&str, &str); 11] = [
+    ("mesh, xy", "topology = { kind = 'mesh', size = [2, 2] }\nrouter = { data_bits = 2 }"),
+    (
+        "mesh, escape",
+        "topology = { kind = 'mesh', size = [2, 2] }\nrouting.algorithm = 'escape'\n\
+         router = { data_bits = 2, buffer_flits = 2 }",
+    ),
+    (
+        "ring with link stages",
+        "topology = { kind = 'ring', nodes = 3, one_way = true }\n\
+         router = { data_bits = 2, link_stages = 1, buffer_flits = 3, ejection_vcs = 2 }",
+    ),
+    (
+        "crossbar in 4-input LUTs",
+        "topology = { kind = 'crossbar', ports = 5 }\nhardware.lut_inputs = 4\n\
+         router = { data_bits = 2, hop_cycles = 1, buffer_flits = 2 }",
+    ),
+    ("KUS", "topology = { kind = 'kus', m = 3 }\nrouter = { data_bits = 2 }"),
+    (
+        "KUS with failover",
+        "topology = { kind = 'kus', m = 2, form = 'fault-tolerant' }\nrouter = { data_bits = 2 }",
+    ),
+    (
+        "guards, block RAM",
+        "topology = { kind = 'mesh', size = [3] }\nhardware.buffers = 'block-ram'\n\
+         router = { data_bits = 2, loopback = false }\n[[endpoint]]\nname = 'unit[3]'\n\
+         guard = { stall_cycles = 3, max_packet_flits = 5, min_interval = 4 }",
+    ),
+    (
+        "cut-through, deep buffers",
+        "topology = { kind = 'mesh', size = [2] }\n\
+         router = { data_bits = 2, switching = 'cut-through', max_packet_flits = 4, buffer_flits = 9 }",
+    ),
+    (
+        "store-and-forward",
+        "topology = { kind = 'mesh', size = [3] }\n\
+         router = { data_bits = 2, switching = 'store-and-forward', max_packet_flits = 3 }",
+    ),
+    (
+        "circuit switching",
+        "topology = { kind = 'mesh', size = [3] }\n\
+         router = { data_bits = 2, switching = 'circuit', link_stages = 1, buffer_flits = 2 }",
+    ),
+    (
+        "programmable routes",
+        "topology = { kind = 'mesh', size = [2, 2] }\nrouting.programmable = true\n\
+         router = { data_bits = 2, buffer_flits = 2 }",
+    ),
+];

@@ -1,0 +1,90 @@
+//! Writes the cycles of a run: the inputs, and the outputs that the reference expects.
+
+use nocsmith_net::Network;
+
+use super::Plan;
+use super::pins::{Pins, Values};
+use super::reference::Reference;
+use super::reload::{Image, Reloads};
+use super::stimulus::Stimulus;
+
+const CYCLES_IN_A_BATCH: usize = 64;
+
+pub struct Cycle<'a> {
+    pub reset: bool,
+    pub inputs: Values,
+    pub expected: Values,
+    /// The network that the circuit has become, if a load of routes ends in this cycle.
+    pub loaded: Option<&'a Network>,
+    /// These two are the model's to fill in.
+    pub actual: Values,
+    pub broken: Option<String>,
+}
+
+pub struct Script<'a, 'w> {
+    stimulus: Stimulus<'a, 'w>,
+    reloads: Reloads<'a>,
+    reference: Reference<'a>,
+    patience: u64,
+    now: u64,
+    /// Ports keep their values from cycle to cycle.
+    inputs: Values,
+    expected: Values,
+}
+
+impl<'a, 'w> Script<'a, 'w> {
+    pub fn new(network: &'a Network, pins: &'a Pins, images: &'a [Image], plan: Plan<'w>) -> Self {
+        let reloads = Reloads::new(images, pins, &plan);
+        Self {
+            stimulus: Stimulus::new(network, pins, plan),
+            reference: Reference::new(network, pins),
+            patience: network.patience() + reloads.most_writes(),
+            reloads,
+            now: 0,
+            inputs: pins.input_values(),
+            expected: pins.output_values(),
+        }
+    }
+
+    /// Whether every source got rid of its packets.
+    pub fn all_sent(&self) -> bool {
+        self.stimulus.has_ended()
+    }
+
+    /// Replaces `batch` with the next cycles. There are none after the end.
+    pub fn write(&mut self, batch: &mut Vec<Cycle<'a>>) {
+        batch.clear();
+        while batch.len() < CYCLES_IN_A_BATCH && !self.has_ended() {
+            batch.push(self.next_cycle());
+        }
+    }
+
+    fn has_ended(&self) -> bool {
+        let waits = self.stimulus.is_draining() || self.reloads.is_busy();
+        self.all_sent() && self.reference.is_quiet()
+            || waits && self.reference.quiet_cycles() > self.patience
+    }
+
+    fn next_cycle(&mut self) -> Cycle<'a> {
+        let Self { stimulus, reloads, reference, now, inputs, expected, .. } = self;
+        let reset = stimulus.drive(*now - reloads.paused, !reloads.is_busy(), inputs);
+        reloads.drive(inputs);
+        reference.cycle(inputs, expected, |delivery| stimulus.delivered(delivery));
+        stimulus.observe(inputs, expected);
+        let loaded = reloads.observe(*now, expected);
+        loaded.into_iter().for_each(|network| reference.load(network));
+        if reset {
+            reference.reset(inputs);
+        }
+        *now += 1;
+        let actual = Values(vec![0; expected.0.len()]);
+        Cycle {
+            reset,
+            inputs: inputs.clone(),
+            expected: expected.clone(),
+            loaded,
+            actual,
+            broken: None,
+        }
+    }
+}

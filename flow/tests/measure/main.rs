@@ -1,0 +1,4 @@
+//! How much `verify` sees: planted faults, and coverage.
+
+mod coverage;
+mod mutation;
