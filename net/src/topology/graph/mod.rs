@@ -119,7 +119,7 @@ pub(super) fn build(spec: &Spec) -> Result<Topology> {
 
 /// Tells the format by the first word, because anynet files have no extension of their own.
 fn read_file(path: &Path, sketch: &mut Sketch) -> Result<()> {
-    let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = read_text(path)?;
     let first = text.lines().flat_map(anynet::words).next().unwrap_or_default().to_lowercase();
     let read = match first.as_str() {
         "router" | "node" => anynet::read,
