@@ -45,6 +45,9 @@ pub fn surround(
             let (name, valid) = (&names[position], subject.port(&format!("{port}_valid_i")));
             m.assume(&format!("{name}_has_a_real_header"), !valid.at(position) | is_real);
             let channel = Channel { subject, name, queue: &queues[position], input, position };
+            if network.spec.routing.programmable {
+                channel.is_loaded_with_real_routes();
+            }
             channel.holds_whole_packets(&shape, under_way[position]);
         }
     }
@@ -102,6 +105,13 @@ impl<'m> Channel<'_, 'm> {
         let follows = m.all(owned.iter().map(|&(owns, is_routed_there)| !owns | is_routed_there));
         let in_step = occupied | m.any(owned.iter().map(|&(owns, _)| owns)).equals(under_way);
         m.assert(&format!("{name}_body_follows_head"), follows & in_step);
+    }
+
+    /// A table in RAM holds whatever was written, so only an image from `tables` has a route.
+    fn is_loaded_with_real_routes(&self) {
+        let [arriving, _] = route_and_tail(self.queue.signal("data_i"));
+        let has_route = !self.queue.signal("push_i") | self.is_in_table(arriving);
+        self.subject.m.assume(&format!("{}_is_loaded_with_real_routes", self.name), has_route);
     }
 
     fn is_in_table(&self, route: Signal<'m>) -> Signal<'m> {

@@ -1,34 +1,18 @@
-//! An input port: its buffer, the requests of its virtual channels, and the choice among them.
-
-use std::collections::BTreeMap;
+//! An input port: its buffer, and the choice among its virtual channels.
 
 use nocsmith_net::ids::ones;
-use nocsmith_net::routing::Decision;
 use nocsmith_net::spec::Buffers;
 use nocsmith_net::transport::Flow;
 
-use super::choice::{Target, choose};
+use super::choice::Target;
+use super::input_channel::{Arrival, InputChannel};
 use super::output::Output;
 use super::{InputShape, RouterShape};
 use crate::link::{Backward, Flit, Header};
 use crate::netlist::{Builder, Signal, Wire};
 use crate::parts::arbiter::round_robin;
-use crate::parts::fifo::control_queue;
-use crate::parts::level::Level;
 use crate::parts::skid_buffer::skid_buffer;
 use crate::parts::vc_buffer::VcBuffer;
-
-struct InputChannel<'m> {
-    /// The output channel that the front flit can move to now, if any.
-    requests: BTreeMap<Target, Signal<'m>>,
-    /// The output channels that the front flit's route names, free or not.
-    routes: BTreeMap<Target, Signal<'m>>,
-    /// The output channel that the packet at the front owns, if any.
-    owns: BTreeMap<Target, Signal<'m>>,
-    last: Signal<'m>,
-    full: Signal<'m>,
-    pop: Wire<'m>,
-}
 
 pub struct Input<'m> {
     pub name: &'m str,
@@ -37,7 +21,7 @@ pub struct Input<'m> {
     /// For a plain register, whether it holds a flit that does not move.
     pub stalled: Wire<'m>,
     pub flow: Flow,
-    /// Whether that flit ends its packet.
+    /// Whether the chosen flit ends its packet.
     pub last: Signal<'m>,
     /// That flit as it crosses the switch.
     pub flit: Flit<'m>,
@@ -196,94 +180,5 @@ impl<'m> Input<'m> {
     /// For each virtual channel that can own an output channel, whether it does.
     pub fn owners(&self, port: usize, vc: u32) -> impl Iterator<Item = Signal<'m>> {
         self.channels.iter().filter_map(move |channel| channel.owns.get(&(port, vc)).copied())
-    }
-}
-
-/// A flit being written into one virtual channel.
-struct Arrival<'m> {
-    push: Signal<'m>,
-    last: Signal<'m>,
-    wants: Signal<'m>,
-}
-
-impl<'m> InputChannel<'m> {
-    fn new(
-        m: &'m Builder,
-        name: &str,
-        router: &RouterShape,
-        port: &InputShape,
-        position: usize,
-        arrival: Arrival<'m>,
-        outputs: &[Option<Output<'m>>],
-    ) -> Self {
-        let depth = port.link.transport.depth;
-        let pop = m.wire(&format!("{name}_pop"), 1);
-        let queue = control_queue(
-            m,
-            name,
-            depth,
-            arrival.push,
-            m.concat([arrival.wants, arrival.last]),
-            pop.get(),
-        );
-        let [wants, last] = queue.front.split([arrival.wants.width(), 1]);
-        let in_packet = m.register(&format!("{name}_in_packet"), 1, 0).set_if(pop.get(), !last);
-        let may_start = if router.stores_whole_packets {
-            Level::new(
-                m,
-                &format!("{name}_tails"),
-                depth,
-                0,
-                arrival.push & arrival.last,
-                pop.get() & last,
-            )
-            .at_least(1)
-        } else {
-            m.bit(true)
-        };
-
-        let (decisions, candidates): (Vec<&Decision>, _) =
-            (port.decoder.decisions(position).collect(), port.decoder.candidates(position));
-        let mut heads: BTreeMap<Target, Signal> = BTreeMap::new();
-        for (target, request) in choose(m, outputs, &decisions, &candidates, &wants.bits()) {
-            heads.entry(target).and_modify(|known| *known = *known | request).or_insert(request);
-        }
-        // Every flit carries its packet's header. Where that leaves no choice, a flit's own route
-        // names the channel that its head took, and only assertions need it remembered.
-        let no_choice = decisions.iter().all(|decision| {
-            decision.candidates.iter().map(|c| c.vcs.count_ones()).sum::<u32>() <= 1
-        });
-        let [mut requests, mut routes, mut owns] = [(); 3].map(|()| BTreeMap::new());
-        for (&(output, vc), &head) in &heads {
-            let target = format!("{}_vc{vc}", router.outputs[output].name);
-            let owner = m.register(&format!("{name}_owns_{target}"), 1, 0);
-            let routed_there = candidates
-                .iter()
-                .zip(wants.bits())
-                .filter(|(c, _)| usize::from(c.port) == output && c.vcs >> vc & 1 == 1);
-            let routed_there = m.any(routed_there.map(|(_, wanted)| wanted));
-            let takes_body =
-                m.any(outputs[output].iter().map(|output| output.channel(vc).takes_body));
-            let request = if no_choice {
-                in_packet.select(routed_there & takes_body, head & may_start)
-            } else {
-                owner.q & queue.level.at_least(1) & takes_body | !in_packet & head & may_start
-            };
-            let request = request.named(&format!("{name}_asks_{target}"));
-            owner.set_if(pop.get(), request & !last);
-            requests.insert((output, vc), request);
-            routes.insert((output, vc), routed_there);
-            owns.insert((output, vc), owner.q);
-        }
-        let owned: Vec<Signal> = owns.values().copied().collect();
-        m.assert(
-            &format!("{name}_owns_one_channel_in_a_packet"),
-            m.at_most_one(&owned) & m.any(owned).equals(in_packet),
-        );
-        m.assert(
-            &format!("{name}_takes_no_pruned_turn"),
-            !arrival.push | m.any(arrival.wants.bits()),
-        );
-        Self { requests, routes, owns, last, full: queue.level.is_full(), pop }
     }
 }

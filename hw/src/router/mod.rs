@@ -8,6 +8,7 @@
 mod choice;
 pub mod decoder;
 mod input;
+mod input_channel;
 mod output;
 mod shape;
 

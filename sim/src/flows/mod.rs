@@ -2,11 +2,11 @@
 
 mod releases;
 
-use hdrhistogram::Histogram;
 use nocsmith_net::Network;
 use nocsmith_net::realtime::{Schedule, route};
 use serde::Serialize;
 
+use crate::measure::Latencies;
 use crate::{Delivery, Driver, Latency, Status};
 use releases::Releases;
 
@@ -68,13 +68,13 @@ pub fn simulate(network: &Network, schedule: &Schedule) -> FlowReport {
         .map(|flow| (end - flow.offset).div_ceil(flow.period))
         .map(|released| FlowResult { released, ..FlowResult::default() })
         .collect();
-    let mut histogram = Histogram::<u64>::new(3).expect("3 figures is a valid precision");
+    let mut latencies = Latencies::new();
     let (mut driver, mut hops, mut flits_in_time) = (Driver::new(network), 0, 0);
     while driver.now < end || (!driver.is_finished() && driver.now < end + grace) {
         driver.step(&mut releases, |&Delivery { packet, delivered, hops: more, .. }| {
             let (flow, latency) = (packet.tag as usize, delivered - packet.created);
             results[flow].record(latency, flows[flow].deadline);
-            histogram.record(latency).expect("the histogram grows as needed");
+            latencies.record(latency);
             hops += u64::from(more);
         });
         if driver.now == end {
@@ -94,24 +94,15 @@ pub fn simulate(network: &Network, schedule: &Schedule) -> FlowReport {
     senders.dedup();
     let load = |flits: f64| flits / (senders.len() as f64 * end as f64);
     let offered = flows.iter().zip(&results).map(|(f, r)| f64::from(f.flits) * r.released as f64);
-    let packets = histogram.len();
-    let per_packet = |sum: u64| (packets > 0).then(|| sum as f64 / packets as f64);
-    let max = results.iter().filter_map(|result| result.most).max().unwrap_or(0);
-    let [p50, p99] = [0.5, 0.99].map(|share| histogram.value_at_quantile(share).min(max));
-    let mean = per_packet(results.iter().map(|result| result.total).sum());
+    let packets = latencies.count();
     FlowReport {
         status,
         cycles: driver.now,
         offered_load: load(offered.sum()),
         accepted_load: load(flits_in_time as f64),
         packets,
-        mean_hops: per_packet(hops),
-        latency: mean.filter(|_| status == Status::Steady).map(|mean| Latency {
-            mean,
-            p50,
-            p99,
-            max,
-        }),
+        mean_hops: (packets > 0).then(|| hops as f64 / packets as f64),
+        latency: latencies.summary().filter(|_| status == Status::Steady),
         flows: results,
     }
 }

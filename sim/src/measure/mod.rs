@@ -5,6 +5,7 @@ mod saturation;
 mod tally;
 
 pub use report::{Detail, FlowLatency, Latency, Report, Status};
+pub(crate) use tally::Latencies;
 
 use std::ops::Range;
 

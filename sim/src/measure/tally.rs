@@ -12,7 +12,7 @@ use crate::bounds::Bounds;
 use crate::driver::Delivery;
 use crate::traffic::{Matrix, RequestReply};
 
-pub(super) struct Latencies {
+pub(crate) struct Latencies {
     histogram: Histogram<u64>,
     sum: u64,
     /// Exact, where the histogram keeps three figures.
@@ -20,13 +20,13 @@ pub(super) struct Latencies {
 }
 
 impl Latencies {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let histogram = Histogram::new(3).expect("3 figures is a valid precision");
         Self { histogram, sum: 0, max: 0 }
     }
 
     #[inline]
-    fn record(&mut self, cycles: u64) {
+    pub fn record(&mut self, cycles: u64) {
         self.histogram.record(cycles).expect("the histogram grows as needed");
         self.sum += cycles;
         self.max = self.max.max(cycles);

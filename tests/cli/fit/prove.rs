@@ -36,6 +36,8 @@ fn the_induction_closes_for_every_kind_of_circuit() {
     );
     proves(&stored, "--only r0_0 --only cpu_source --only cpu_sink");
     proves("topology = { kind = \"kus\", m = 2 }\nrouter.data_bits = 4", "");
+    proves("topology = { kind = \"kus\", m = 4 }\nrouter.data_bits = 4", "--only sw5");
+    proves(&format!("{PAIR}routing.programmable = true"), "--only r0_0 --only ep0_source");
 }
 
 /// Proves `instance` after giving the first assignment to `signal` in `module` another `value`.

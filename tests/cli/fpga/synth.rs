@@ -45,6 +45,12 @@ fn routers_with_two_channels_stay_within_their_areas() {
 }
 
 #[test]
+fn the_whole_kus_stays_within_its_area() {
+    let report = Project::example("kus.toml").json("synth net.toml --target ecp5 --area-only");
+    assert!(report["luts"].as_u64().unwrap() <= 4750, "{report}");
+}
+
+#[test]
 fn an_ice40_network_reports_the_median_seed_against_the_files_clock() {
     let project = Project::new(&format!("clock_mhz = 900\n{PAIR}"));
     let text = project.run("synth net.toml --target ice40 --seeds 3 --testbench").expect(0).stdout;

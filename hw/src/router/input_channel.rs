@@ -1,0 +1,113 @@
+//! One virtual channel of an input: the routes of its flits, and what the front one asks for.
+
+use std::collections::BTreeMap;
+
+use nocsmith_net::routing::Decision;
+
+use super::choice::{Target, choose};
+use super::output::Output;
+use super::{InputShape, RouterShape};
+use crate::netlist::{Builder, Signal, Wire};
+use crate::parts::fifo::control_queue;
+use crate::parts::level::Level;
+
+pub struct InputChannel<'m> {
+    /// The output channel that the front flit can move to now, if any.
+    pub requests: BTreeMap<Target, Signal<'m>>,
+    /// The output channels that the front flit's route names, free or not.
+    pub routes: BTreeMap<Target, Signal<'m>>,
+    /// The output channel that the packet at the front owns, if any.
+    pub owns: BTreeMap<Target, Signal<'m>>,
+    pub last: Signal<'m>,
+    pub full: Signal<'m>,
+    pub pop: Wire<'m>,
+}
+
+/// A flit being written into one virtual channel.
+pub struct Arrival<'m> {
+    pub push: Signal<'m>,
+    pub last: Signal<'m>,
+    pub wants: Signal<'m>,
+}
+
+impl<'m> InputChannel<'m> {
+    pub fn new(
+        m: &'m Builder,
+        name: &str,
+        router: &RouterShape,
+        port: &InputShape,
+        position: usize,
+        arrival: Arrival<'m>,
+        outputs: &[Option<Output<'m>>],
+    ) -> Self {
+        let depth = port.link.transport.depth;
+        let pop = m.wire(&format!("{name}_pop"), 1);
+        let queue = control_queue(
+            m,
+            name,
+            depth,
+            arrival.push,
+            m.concat([arrival.wants, arrival.last]),
+            pop.get(),
+        );
+        let [wants, last] = queue.front.split([arrival.wants.width(), 1]);
+        let in_packet = m.register(&format!("{name}_in_packet"), 1, 0).set_if(pop.get(), !last);
+        let may_start = if router.stores_whole_packets {
+            Level::new(
+                m,
+                &format!("{name}_tails"),
+                depth,
+                0,
+                arrival.push & arrival.last,
+                pop.get() & last,
+            )
+            .at_least(1)
+        } else {
+            m.bit(true)
+        };
+
+        let (decisions, candidates): (Vec<&Decision>, _) =
+            (port.decoder.decisions(position).collect(), port.decoder.candidates(position));
+        let mut heads: BTreeMap<Target, Signal> = BTreeMap::new();
+        for (target, request) in choose(m, outputs, &decisions, &candidates, &wants.bits()) {
+            heads.entry(target).and_modify(|known| *known = *known | request).or_insert(request);
+        }
+        // Every flit carries its packet's header. Where that leaves no choice, a flit's own route
+        // names the channel that its head took, and only assertions need it remembered.
+        let no_choice = decisions.iter().all(|decision| {
+            decision.candidates.iter().map(|c| c.vcs.count_ones()).sum::<u32>() <= 1
+        });
+        let [mut requests, mut routes, mut owns] = [(); 3].map(|()| BTreeMap::new());
+        for (&(output, vc), &head) in &heads {
+            let target = format!("{}_vc{vc}", router.outputs[output].name);
+            let owner = m.register(&format!("{name}_owns_{target}"), 1, 0);
+            let routed_there = candidates
+                .iter()
+                .zip(wants.bits())
+                .filter(|(c, _)| usize::from(c.port) == output && c.vcs >> vc & 1 == 1);
+            let routed_there = m.any(routed_there.map(|(_, wanted)| wanted));
+            let takes_body =
+                m.any(outputs[output].iter().map(|output| output.channel(vc).takes_body));
+            let request = if no_choice {
+                in_packet.select(routed_there & takes_body, head & may_start)
+            } else {
+                owner.q & queue.level.at_least(1) & takes_body | !in_packet & head & may_start
+            };
+            let request = request.named(&format!("{name}_asks_{target}"));
+            owner.set_if(pop.get(), request & !last);
+            requests.insert((output, vc), request);
+            routes.insert((output, vc), routed_there);
+            owns.insert((output, vc), owner.q);
+        }
+        let owned: Vec<Signal> = owns.values().copied().collect();
+        m.assert(
+            &format!("{name}_owns_one_channel_in_a_packet"),
+            m.at_most_one(&owned) & m.any(owned).equals(in_packet),
+        );
+        m.assert(
+            &format!("{name}_takes_no_pruned_turn"),
+            !arrival.push | m.any(arrival.wants.bits()),
+        );
+        Self { requests, routes, owns, last, full: queue.level.is_full(), pop }
+    }
+}
