@@ -10,11 +10,23 @@ use crate::harness::Bench;
 
 /// Name, and the topology at the usual and at ten times the size. None of them was tuned for.
 const NETWORKS: [(&str, [&str; 2]); 5] = [
-    ("mesh, odd-even", ["kind = 'mesh', size = [9, 7] }\nrouting = { algorithm = 'odd-even'", "kind = 'mesh', size = [30, 21] }\nrouting = { algorithm = 'odd-even'"]),
+    (
+        "mesh, odd-even",
+        [
+            "kind = 'mesh', size = [9, 7] }\nrouting = { algorithm = 'odd-even'",
+            "kind = 'mesh', size = [30, 21] }\nrouting = { algorithm = 'odd-even'",
+        ],
+    ),
     ("torus", ["kind = 'torus', size = [5, 4, 3]", "kind = 'torus', size = [10, 10, 6]"]),
     ("ring", ["kind = 'ring', nodes = 30", "kind = 'ring', nodes = 300"]),
-    ("fat tree", ["kind = 'fat-tree', arity = 4, levels = 3", "kind = 'fat-tree', arity = 5, levels = 4"]),
-    ("KUS", ["kind = 'kus', actives = 5, passives = 60", "kind = 'kus', actives = 5, passives = 600"]),
+    (
+        "fat tree",
+        ["kind = 'fat-tree', arity = 4, levels = 3", "kind = 'fat-tree', arity = 5, levels = 4"],
+    ),
+    (
+        "KUS",
+        ["kind = 'kus', actives = 5, passives = 60", "kind = 'kus', actives = 5, passives = 600"],
+    ),
 ];
 const COMMANDS: [&str; 6] = [
     "check net.toml",
@@ -27,10 +39,19 @@ const COMMANDS: [&str; 6] = [
 
 pub fn run(bench: &mut Bench) {
     for (side, limit) in [(16, 1.0), (64, 10.0)] {
-        bench.write("mesh.toml", &format!("topology = {{ kind = 'mesh', size = [{side}, {side}] }}"));
-        bench.within(&format!("gen, {side}x{side} mesh"), &format!("gen mesh.toml -o mesh{side}"), limit);
+        bench.write(
+            "mesh.toml",
+            &format!("topology = {{ kind = 'mesh', size = [{side}, {side}] }}"),
+        );
+        bench.within(
+            &format!("gen, {side}x{side} mesh"),
+            &format!("gen mesh.toml -o mesh{side}"),
+            limit,
+        );
     }
-    println!("milliseconds for check, route, sim, gen, draw, verify; then prove, simulate, generate in the library");
+    println!(
+        "milliseconds for check, route, sim, gen, draw, verify; then prove, simulate, generate in the library"
+    );
     for (name, sizes) in NETWORKS {
         for topology in sizes {
             let file = format!("topology = {{ {topology} }}");
@@ -39,7 +60,9 @@ pub fn run(bench: &mut Bench) {
             let network = Network::from_toml(&file).expect("the file is good");
             let (proof, proving) = timed(|| prove(&network).expect("it is within the limits"));
             let (_, simulating) = timed(|| nocsmith::sim::simulate(&network));
-            let (_, generating) = timed(|| nocsmith::generate::generate(&network, &nocsmith::hw::build(&network, &proof.reach)));
+            let (_, generating) = timed(|| {
+                nocsmith::generate::generate(&network, &nocsmith::hw::build(&network, &proof.reach))
+            });
             let times = commands.into_iter().chain([proving, simulating, generating]);
             let times: String = times.map(|seconds| format!("{:8.0}", 1e3 * seconds)).collect();
             println!("{name:15} {:4} endpoints {times}", network.topology.endpoints.len());

@@ -129,7 +129,7 @@ pub(crate) fn plan(
         // A register passes `ready` through, so no path may lead from one into another.
         let feeds_no_sink =
             link.to.node().is_some_and(|node| topology.ejections(node).count() == 0);
-        let plain = lean && vcs == 1 && settings.hop_cycles == 1;
+        let plain = lean && asks_only_for_room && settings.hop_cycles == 1;
         let (flow, credit_delay) = match direct {
             true if plain && (ejects || injects && feeds_no_sink) => (Flow::Register, 0),
             true => (Flow::ReadyValid, 1),

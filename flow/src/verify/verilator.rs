@@ -216,7 +216,7 @@ fn keep(built: &Path, kept: PathBuf) -> Result<()> {
         fs::copy(built, &staged)?;
         Ok(staged.persist(&kept).map(drop)?)
     };
-    copy().map_err(at(&kept))
+    nocsmith_gen::interrupt::uninterrupted(copy).map_err(at(&kept))
 }
 
 impl Model for Verilated {

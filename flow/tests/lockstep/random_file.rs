@@ -31,6 +31,7 @@ const ONE_WAY_RING: &[&str] = &["xy", "high-low"];
 const HYPERCUBE: &[&str] = &["e-cube", "extended-e-cube", "p-cube", "escape"];
 const ANY_GRAPH: &[&str] =
     &["shortest", "up-down", "interval", "escape", "hop-count", "negative-hop"];
+const KUS: &[&str] = &["self-routing", "self-routing", "self-routing", "minimal", "shortest"];
 const STAGED: &[&str] = &["self-routing"];
 const FAULTY_MESH: &[&str] = &["block-detour", "minimal-region", "shortest", "escape"];
 const FAULTY_CUBE: &[&str] = &["chen-shin", "safety-level", "safety-vector", "disjoint-paths"];
@@ -138,7 +139,7 @@ fn topology(dice: &mut Dice) -> (String, &'static [&'static str]) {
             ("mesh", format!("size = [{}, {}]", dice.upto(2, 4), dice.upto(2, 4)), FAULTY_MESH)
         }
         25..=27 => ("hypercube", format!("dimensions = {}", dice.upto(2, 3)), FAULTY_CUBE),
-        _ => ("kus", kus(dice), STAGED),
+        _ => ("kus", kus(dice), KUS),
     };
     (format!("kind = '{kind}'\n{keys}"), algorithms)
 }

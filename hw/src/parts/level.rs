@@ -55,6 +55,7 @@ impl<'m> Level<'m> {
     pub fn at_least(self, count: u32) -> Signal<'m> {
         match count {
             0 => self.code.builder.bit(true),
+            _ if count > self.capacity => self.code.builder.bit(false),
             _ if self.capacity <= MOST_THERMOMETER => self.code.at(count as usize - 1),
             1 => self.code.any(),
             _ => self.code.at_least(count.into()),

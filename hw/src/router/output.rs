@@ -31,6 +31,8 @@ pub struct Output<'m> {
     pub shape: &'m OutputShape<'m>,
     pub link: LinkShape,
     pub channels: Vec<OutputChannel<'m>>,
+    /// Whether the flit that is sent ends its packet.
+    last: Wire<'m>,
     /// Room in the next buffer, where that is left out of the requests and applied to the grant.
     late_room: Option<Signal<'m>>,
 }
@@ -42,6 +44,7 @@ impl<'m> Output<'m> {
         let counts = link.transport.flow == Flow::Credits;
         // `ready` comes from far away. With one VC on every input, no choice depends on it.
         let late = !counts && router.inputs.iter().all(|input| input.link.vc_count() == 1);
+        let last = m.wire(&format!("{}_ends", shape.name), 1);
         let channels = ones(link.vcs).enumerate().map(|(position, vc)| {
             let name = format!("{}_vc{vc}", shape.name);
             let (owned, send) =
@@ -54,7 +57,17 @@ impl<'m> Output<'m> {
                     credits.at_least(count)
                 })
             };
-            let takes_head = (!owned.q & has(head_credits)).named(&format!("{name}_free"));
+            let mut takes_head = (!owned.q & has(head_credits)).named(&format!("{name}_free"));
+            // With several VCs allocation is deep, so it starts from a register.
+            if let Some(credits) = credits.filter(|_| link.vc_count() > 1) {
+                let will_have =
+                    |count| credits.at_least(count) | credits.at_least(count - 1) & room;
+                let after_send = last.get() & will_have(head_credits + 1);
+                let free = m.register(&format!("{name}_free"), 1, 1);
+                free.set(send.get().select(after_send, !owned.q & will_have(head_credits)));
+                m.assert(&format!("{name}_knows_when_it_is_free"), free.q.equals(takes_head));
+                takes_head = free.q;
+            }
             let acknowledge =
                 if link.acknowledged { backward.acknowledge.at(position) } else { m.bit(false) };
             OutputChannel {
@@ -69,7 +82,7 @@ impl<'m> Output<'m> {
             }
         });
         let late_room = late.then_some(backward.room);
-        Some(Self { shape, link, channels: channels.collect(), late_room })
+        Some(Self { shape, link, channels: channels.collect(), last, late_room })
     }
 
     pub fn channel(&self, vc: u32) -> &OutputChannel<'m> {
@@ -94,6 +107,7 @@ impl<'m> Output<'m> {
             }
             room => self.by_flit(m, port, &rivals, room.unwrap_or(m.bit(true))),
         };
+        self.last.drive(last);
         for (channel, send) in self.channels.iter().zip(sends) {
             channel.send.drive(send);
             channel.owned.set_if(channel.send.get(), !last);

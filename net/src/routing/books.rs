@@ -1,9 +1,11 @@
 //! Address books: the header that each source writes for each destination.
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{Field, Routing};
-use crate::{EndpointId, Error, Result, Topology, limits};
+use crate::topology::UNREACHABLE;
+use crate::{EndpointId, Error, NodeId, Result, Topology, limits};
 
 #[derive(Clone, Debug)]
 pub(super) struct Books {
@@ -24,11 +26,14 @@ impl Books {
     pub fn write(topology: &Topology, routing: &dyn Routing, added: AddedFields) -> Result<Self> {
         let mut books = Self { of_source: Vec::new(), headers: Vec::new() };
         let mut known: FxHashMap<_, u32> = FxHashMap::default();
+        let mut joined = Joined::new(topology);
         for source in topology.endpoint_ids() {
-            let endpoint = topology.endpoint(source);
-            let key = endpoint.injection.map(|_| (routing.book(source), endpoint.passive));
+            let (endpoint, reach) = (topology.endpoint(source), joined.reach_of(source));
+            let key = endpoint.injection.map(|_| (routing.book(source), endpoint.passive, reach));
             let book = *known.entry(key).or_insert_with(|| {
-                let header = |to| header(topology, routing, added, source, to);
+                let header = |to| {
+                    header(topology, routing, added, source, to).filter(|_| joined.has(reach, to))
+                };
                 books.headers.push(topology.endpoint_ids().map(header).collect());
                 books.headers.len() as u32 - 1
             });
@@ -39,6 +44,45 @@ impl Books {
             }
         }
         Ok(books)
+    }
+}
+
+/// The destinations that faults have not cut off. Whatever the algorithm, a source drops a packet
+/// for any other.
+struct Joined<'a> {
+    topology: &'a Topology,
+    /// For each node, a node of its strongly connected part. Empty without faults.
+    leaders: Vec<NodeId>,
+    reach_of_leader: FxHashMap<NodeId, usize>,
+    /// Each distinct set of destinations.
+    reaches: IndexSet<Vec<bool>>,
+}
+
+impl<'a> Joined<'a> {
+    fn new(topology: &'a Topology) -> Self {
+        let mut leaders = Vec::new();
+        if topology.damage.is_some() {
+            leaders.extend(topology.node_ids());
+            for part in topology.strong_parts() {
+                part.iter().for_each(|node| leaders[node.index()] = part[0]);
+            }
+        }
+        Self { topology, leaders, reach_of_leader: FxHashMap::default(), reaches: IndexSet::new() }
+    }
+
+    fn reach_of(&mut self, source: EndpointId) -> Option<usize> {
+        let topology = self.topology;
+        let leader = *self.leaders.get(topology.entry(source)?.index())?;
+        Some(*self.reach_of_leader.entry(leader).or_insert_with(|| {
+            let hops = topology.hops_from(leader);
+            let reached =
+                |to| topology.exit(to).is_some_and(|node| hops[node.index()] != UNREACHABLE);
+            self.reaches.insert_full(topology.endpoint_ids().map(reached).collect()).0
+        }))
+    }
+
+    fn has(&self, reach: Option<usize>, destination: EndpointId) -> bool {
+        reach.is_none_or(|reach| self.reaches[reach][destination.index()])
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds flits that can never move again, even while the rest of the network runs.
 
-use nocsmith_net::LinkId;
 use nocsmith_net::ids::{low_bits, ones};
+use nocsmith_net::{Error, LinkId, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
@@ -26,6 +26,23 @@ impl Engine<'_> {
         waiting.sort_unstable();
         let vc_bits = self.fabric.vc_bits;
         waiting.into_iter().map(|id| (LinkId(id >> vc_bits), id & low_bits(vc_bits))).collect()
+    }
+
+    /// Fails if a head stands where the routing offers it nothing. That is no deadlock, but a fault
+    /// in the file.
+    pub fn check_routes(&self) -> Result<()> {
+        let is_stranded = |&&id: &&u32| {
+            let choice = &self.lookup.choices[self.routers.choice_of[id as usize] as usize];
+            self.fabric.channels[id as usize].stage == Stage::Waiting
+                && choice.decision.candidates.is_empty()
+        };
+        let Some(id) = self.routers.occupied.as_slice().iter().filter(is_stranded).min() else {
+            return Ok(());
+        };
+        let (topology, algorithm) = (&self.network.topology, &self.network.routes.algorithm);
+        let node = topology.terminal_name(topology.link(LinkId(id >> self.fabric.vc_bits)).to);
+        Err(Error::at("routing.algorithm", format!("`{algorithm}` gives a packet no way on from {node}"))
+            .help("`nocsmith check` lists the stranded pairs; remove `algorithm` to get a routing that joins them"))
     }
 
     fn owned_by(&self, id: u32) -> u32 {

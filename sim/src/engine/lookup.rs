@@ -73,6 +73,8 @@ impl<'a> Lookup<'a> {
             first_outputs.push(outputs.len() as u32);
             outputs.extend(node.outputs.iter().map(|link| link.0));
         }
+        // A stranded head points at port 0, even of a node that has no outputs.
+        outputs.push(0);
         assert!(outputs.iter().all(|&link| (link as usize) < topology.links.len()));
         let input = |link| {
             let node = topology.link(link).to.node();

@@ -66,8 +66,9 @@ fn measure(network: &Network, detailed: bool) -> Result<(Report, Option<Detail>)
             Some(offer) => run.at_load(traffic, offer),
             None => run.replay(traffic),
         };
-        (report, run.link_use.map(|link_use| run.tally.detail(link_use)))
-    })
+        run.driver.engine.check_routes()?;
+        Ok((report, run.link_use.map(|link_use| run.tally.detail(link_use))))
+    })?
 }
 
 struct Run<'a> {

@@ -16,7 +16,7 @@ pub use request_reply::RequestReply;
 
 use std::path::PathBuf;
 
-use nocsmith_net::spec::{PacketSize, Pattern, RunSpec};
+use nocsmith_net::spec::{PacketSize, Pattern, RunSpec, Switching};
 use nocsmith_net::{EndpointId, Error, Network, Result};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::SplitMix64;
@@ -95,9 +95,12 @@ impl Offer {
         });
         let all = answered.as_ref().unwrap_or(&requests);
         let bounds = Bounds::new(network, all, &sizes);
+        // A circuit holds its links while it is set up, too.
+        let circuits = network.router.switching == Switching::Circuit;
+        let useful = if circuits { spec.mean_flits() / bounds.zero_load_latency } else { 1.0 };
         let load = spec.load.unwrap_or(match spec.pattern {
             Pattern::Flows => all.written_load,
-            _ => DEFAULT_LOAD.min(DEFAULT_SHARE_OF_BOUND * bounds.ideal_load),
+            _ => DEFAULT_LOAD.min(DEFAULT_SHARE_OF_BOUND * useful * bounds.ideal_load),
         });
         let request_load = load * (requests.written_load / all.written_load);
         let offer = Self { load, senders: all.senders(), bounds };

@@ -39,6 +39,9 @@ pub fn report(
     ];
     text.row("faults", format!("out of service: {}", parts.join(", ")));
     let mut json = json!({ "arcs": arcs, "routers": damage.routers, "endpoints": endpoints });
+    for key in ["basic_blocks", "extended_blocks", "safety_levels"] {
+        json[key] = Value::Null;
+    }
     blocks(topology, text, &mut json);
     safety(topology, text, &mut json);
     if proof.reach.stranded.is_empty() && topology.endpoints.len() <= MOST_ENDPOINTS_FOR_WALKS {

@@ -46,7 +46,7 @@ impl Gen {
         hardware.lut_inputs = hardware.lut_inputs.or(board.map(|board| board.lut_inputs));
         let node = self.router.as_ref().map(|id| network.topology.find_node(id)).transpose()?;
         let proof = prove(&network)?;
-        if let Some(refusal) = super::refusal(&network, &proof, self.allow_deadlock)? {
+        if let Some(refusal) = super::refusal(&network, &proof, self.allow_deadlock, &["files"])? {
             return Ok(refusal);
         }
         let design = match node {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use nocsmith_net::Network;
 use nocsmith_net::proof::Proof;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted};
@@ -36,7 +36,13 @@ impl Command {
 }
 
 /// The outcome of a command that will not build a network that may hang, if this one may.
-fn refusal(network: &Network, proof: &Proof, allow_deadlock: bool) -> Result<Option<Outcome>> {
+/// The command's usual JSON `keys` are then null.
+fn refusal(
+    network: &Network,
+    proof: &Proof,
+    allow_deadlock: bool,
+    keys: &[&str],
+) -> Result<Option<Outcome>> {
     let reason = if let Some(pair) = proof.reach.stranded.first() {
         let [from, to] =
             [pair.source, pair.destination].map(|id| &network.topology.endpoint(id).name);
@@ -53,6 +59,7 @@ fn refusal(network: &Network, proof: &Proof, allow_deadlock: bool) -> Result<Opt
     let mut text = Text::default();
     text.row("REFUSED", &reason);
     text.more("`nocsmith check` shows why");
-    Outcome::new(text, &json!({ "refused": reason, "deadlock": proof.verdict.word() }), false)
-        .map(Some)
+    let mut json = json!({ "refused": reason, "deadlock": proof.verdict.word() });
+    keys.iter().for_each(|&key| json[key] = Value::Null);
+    Outcome::new(text, &json, false).map(Some)
 }

@@ -79,7 +79,12 @@ impl Verify {
         }
         let network = session.network(&self.file)?;
         let proof = prove(&network)?;
-        if let Some(refusal) = super::refusal(&network, &proof, self.allow_deadlock)? {
+        if let Some(refusal) = super::refusal(
+            &network,
+            &proof,
+            self.allow_deadlock,
+            &["cycles", "flits", "mismatches"],
+        )? {
             return Ok(refusal);
         }
         let design = nocsmith_hw::build_core(&network, &proof.reach);

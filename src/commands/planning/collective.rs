@@ -179,7 +179,11 @@ fn read_schedule(file: &Path, directory: &Directory) -> Result<Schedule, Error> 
 fn failure(problem: String) -> Result<Outcome> {
     let mut text = Text::default();
     text.row("not valid", &problem);
-    Outcome::new(text, &json!({ "valid": false, "problem": problem }), false)
+    let mut json = json!({ "valid": false, "problem": problem });
+    for key in ["steps", "lower_bound", "optimal", "schedule"] {
+        json[key] = serde_json::Value::Null;
+    }
+    Outcome::new(text, &json, false)
 }
 
 fn show_plan(text: &mut Text, plan: &Plan) {

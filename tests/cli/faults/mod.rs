@@ -147,3 +147,23 @@ fn mistakes_are_named() {
         assert!(stderr.contains(message) && stderr.contains("net.toml:"), "{stderr}");
     }
 }
+
+#[test]
+fn cut_off_pairs_are_dropped_under_a_named_algorithm_too() {
+    let project = Project::new(
+        "topology = { kind = 'mesh', size = [1, 4] }\nrouting.algorithm = 'xy'\nfaults.links = [[2, 3]]",
+    );
+    assert_eq!(project.run("check net.toml --json").expect(1).json()["unreachable_pairs"], 6);
+    assert_eq!(project.json("sim net.toml")["status"], "steady");
+    let run = project.json("verify net.toml --simulator builtin --cycles 1500");
+    assert!(run["mismatches"] == 0 && run["dropped"].as_u64() > Some(0), "{run}");
+}
+
+#[test]
+fn a_stranded_packet_is_not_called_a_deadlock() {
+    let project = Project::new(
+        "topology = { kind = 'mesh', size = [4, 4] }\nrouting.algorithm = 'xy'\nfaults.links = [[5, 6]]",
+    );
+    assert!(project.run("sim net.toml").expect(2).stderr.contains("no way on from r"));
+    assert!(project.run("gen net.toml -o out --json").expect(1).json().get("files").is_some());
+}

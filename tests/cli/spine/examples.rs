@@ -5,6 +5,16 @@ use std::path::Path;
 use crate::support::Project;
 
 #[test]
+fn the_default_load_is_steady_in_every_switching_mode() {
+    let project =
+        Project::new("topology = { kind = 'mesh', size = [8, 8] }\nrouter.max_packet_flits = 4");
+    for mode in ["wormhole", "cut-through", "store-and-forward", "circuit"] {
+        let run = project.json(&format!("sim net.toml --set router.switching={mode}"));
+        assert_eq!(run["status"], "steady", "{mode}");
+    }
+}
+
+#[test]
 fn every_example_is_sound_clean_and_in_lockstep() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());

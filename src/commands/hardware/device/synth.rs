@@ -85,7 +85,9 @@ impl Synth {
         network.spec.hardware.lut_inputs.get_or_insert(target.lut_inputs());
         let node = self.router.as_ref().map(|id| network.topology.find_node(id)).transpose()?;
         let proof = prove(&network)?;
-        if let Some(refusal) = refusal(&network, &proof, self.allow_deadlock)? {
+        if let Some(refusal) =
+            refusal(&network, &proof, self.allow_deadlock, &["luts", "ffs", "fmax_mhz"])?
+        {
             return Ok(refusal);
         }
         let design = match node {

@@ -64,7 +64,7 @@ impl Prove {
         let network = session.network(&self.file)?;
         let proof = prove(&network)?;
         // None of the properties depends on freedom from deadlock.
-        if let Some(refusal) = refusal(&network, &proof, true)? {
+        if let Some(refusal) = refusal(&network, &proof, true, &["proved", "failed"])? {
             return Ok(refusal);
         }
         let Harnesses { design, harnesses } = harnesses(&network, &proof.reach)?;
