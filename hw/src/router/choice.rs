@@ -3,6 +3,9 @@
 //! It takes the lowest rank that has one. Within a rank it takes the port whose free channels
 //! together are the most attractive, and there the most attractive channel. Ties go to the lowest.
 
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
 use nocsmith_net::ids::{bits_for, ones};
 use nocsmith_net::routing::{Candidate, Decision};
 
@@ -12,19 +15,31 @@ use crate::netlist::{Builder, Signal};
 /// An output port and one of its virtual channels.
 pub type Target = (usize, u32);
 
-/// Returns a request for each channel of each candidate. `wants` has a bit for each candidate.
+/// What a head asks for. A port is known sooner than its channel, and `any` sooner still.
+pub struct Choice<'m> {
+    pub channels: BTreeMap<Target, Signal<'m>>,
+    pub ports: BTreeMap<usize, Signal<'m>>,
+    pub any: Signal<'m>,
+}
+
+/// Adds one more reason to the signal at `key`.
+pub fn or_into<'m, K: Ord>(signals: &mut BTreeMap<K, Signal<'m>>, key: K, reason: Signal<'m>) {
+    signals.entry(key).and_modify(|known| *known = *known | reason).or_insert(reason);
+}
+
+/// `wants` has a bit for each candidate.
 pub fn choose<'m>(
     m: &'m Builder,
     outputs: &[Option<Output<'m>>],
     decisions: &[&Decision],
     candidates: &[Candidate],
     wants: &[Signal<'m>],
-) -> Vec<(Target, Signal<'m>)> {
+) -> Choice<'m> {
     let offers: Vec<Offer> =
         candidates.iter().map(|candidate| Offer::new(outputs, candidate)).collect();
     let usable: Vec<Signal> =
         offers.iter().zip(wants).map(|(offer, &wanted)| wanted & offer.any_free(m)).collect();
-    let mut requests = Vec::new();
+    let (mut channels, mut ports) = (BTreeMap::new(), BTreeMap::new());
     for (index, (candidate, offer)) in candidates.iter().zip(&offers).enumerate() {
         let together = |other: &Candidate| {
             decisions
@@ -33,22 +48,24 @@ pub fn choose<'m>(
         };
         let rivals =
             (0..candidates.len()).filter(|&other| other != index && together(&candidates[other]));
-        let beaten = m.any(rivals.map(|other| {
+        let beaten_by = |other: usize| {
             usable[other]
                 & match candidates[other].rank.cmp(&candidate.rank) {
-                    std::cmp::Ordering::Equal => {
-                        beats(offers[other].merit(m), offer.merit(m), other < index)
-                    }
+                    Ordering::Equal => beats(offers[other].merit(m), offer.merit(m), other < index),
                     order => m.bit(order.is_lt()),
                 }
-        }));
-        let chosen = wants[index] & !beaten;
-        let port = usize::from(candidate.port);
-        requests.extend(
-            offer.best_channel(m).into_iter().map(|(vc, best)| ((port, vc), chosen & best)),
-        );
+        };
+        let (same_port, elsewhere): (Vec<usize>, Vec<usize>) =
+            rivals.partition(|&other| candidates[other].port == candidate.port);
+        let (port, port_wins) =
+            (usize::from(candidate.port), !m.any(elsewhere.into_iter().map(beaten_by)));
+        or_into(&mut ports, port, usable[index] & port_wins);
+        let chosen = wants[index] & port_wins & !m.any(same_port.into_iter().map(beaten_by));
+        for (vc, best) in offer.best_channel(m) {
+            or_into(&mut channels, (port, vc), chosen & best);
+        }
     }
-    requests
+    Choice { channels, ports, any: m.any(usable) }
 }
 
 fn beats<'m>(merit: Signal<'m>, other: Signal<'m>, wins_ties: bool) -> Signal<'m> {

@@ -71,8 +71,7 @@ impl<'m> Input<'m> {
         let chosen = if let [_] = channels[..] {
             vec![m.bit(true)]
         } else {
-            let can_move: Vec<Signal> =
-                channels.iter().map(|channel| m.any(channel.requests.values().copied())).collect();
+            let can_move: Vec<Signal> = channels.iter().map(|channel| channel.can_move).collect();
             round_robin(m, &format!("{name}_arbiter"), &can_move, granted.get())
         };
         channels
@@ -146,7 +145,7 @@ impl<'m> Input<'m> {
 
     /// Whether any packet turns from this input to `port`.
     pub fn reaches(&self, port: usize) -> bool {
-        self.channels.iter().any(|channel| channel.requests.keys().any(|target| target.0 == port))
+        self.channels.iter().any(|channel| channel.ports.contains_key(&port))
     }
 
     /// Whether the front flit of an input with one virtual channel is for `port`.
@@ -156,25 +155,21 @@ impl<'m> Input<'m> {
     }
 
     pub fn asks_for_port(&self, port: usize) -> Signal<'m> {
-        self.asks(|target| target.0 == port)
+        self.of_chosen(|channel| channel.ports.get(&port))
     }
 
     pub fn asks_for(&self, port: usize, vc: u32) -> Signal<'m> {
-        self.asks(|target| *target == (port, vc))
+        self.of_chosen(|channel| channel.requests.get(&(port, vc)))
     }
 
-    fn asks(&self, include: impl Fn(&Target) -> bool) -> Signal<'m> {
-        let m = self.last.builder;
-        m.any(self.channels.iter().zip(&self.chosen).map(|(channel, &chosen)| {
-            chosen
-                & m.any(
-                    channel
-                        .requests
-                        .iter()
-                        .filter(|(target, _)| include(target))
-                        .map(|(_, &asks)| asks),
-                )
-        }))
+    fn of_chosen(
+        &self,
+        request: impl for<'c> Fn(&'c InputChannel<'m>) -> Option<&'c Signal<'m>>,
+    ) -> Signal<'m> {
+        let requests = self.channels.iter().zip(&self.chosen);
+        self.last
+            .builder
+            .any(requests.filter_map(|(channel, &chosen)| Some(chosen & *request(channel)?)))
     }
 
     /// For each virtual channel that can own an output channel, whether it does.

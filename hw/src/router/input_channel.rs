@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use nocsmith_net::routing::Decision;
 
-use super::choice::{Target, choose};
+use super::choice::{Target, choose, or_into};
 use super::output::Output;
 use super::{InputShape, RouterShape};
 use crate::netlist::{Builder, Signal, Wire};
@@ -14,6 +14,9 @@ use crate::parts::level::Level;
 pub struct InputChannel<'m> {
     /// The output channel that the front flit can move to now, if any.
     pub requests: BTreeMap<Target, Signal<'m>>,
+    /// The port of that channel, and whether there is one.
+    pub ports: BTreeMap<usize, Signal<'m>>,
+    pub can_move: Signal<'m>,
     /// The output channels that the front flit's route names, free or not.
     pub routes: BTreeMap<Target, Signal<'m>>,
     /// The output channel that the packet at the front owns, if any.
@@ -68,17 +71,15 @@ impl<'m> InputChannel<'m> {
 
         let (decisions, candidates): (Vec<&Decision>, _) =
             (port.decoder.decisions(position).collect(), port.decoder.candidates(position));
-        let mut heads: BTreeMap<Target, Signal> = BTreeMap::new();
-        for (target, request) in choose(m, outputs, &decisions, &candidates, &wants.bits()) {
-            heads.entry(target).and_modify(|known| *known = *known | request).or_insert(request);
-        }
+        let heads = choose(m, outputs, &decisions, &candidates, &wants.bits());
         // Every flit carries its packet's header. Where that leaves no choice, a flit's own route
         // names the channel that its head took, and only assertions need it remembered.
         let no_choice = decisions.iter().all(|decision| {
             decision.candidates.iter().map(|c| c.vcs.count_ones()).sum::<u32>() <= 1
         });
         let [mut requests, mut routes, mut owns] = [(); 3].map(|()| BTreeMap::new());
-        for (&(output, vc), &head) in &heads {
+        let (mut ports, mut bodies) = (BTreeMap::new(), BTreeMap::new());
+        for (&(output, vc), &head) in &heads.channels {
             let target = format!("{}_vc{vc}", router.outputs[output].name);
             let owner = m.register(&format!("{name}_owns_{target}"), 1, 0);
             let routed_there = candidates
@@ -93,11 +94,23 @@ impl<'m> InputChannel<'m> {
             } else {
                 owner.q & queue.level.at_least(1) & takes_body | !in_packet & head & may_start
             };
+            or_into(&mut ports, output, request);
+            or_into(&mut bodies, output, owner.q & takes_body);
             let request = request.named(&format!("{name}_asks_{target}"));
             owner.set_if(pop.get(), request & !last);
             requests.insert((output, vc), request);
             routes.insert((output, vc), routed_there);
             owns.insert((output, vc), owner.q);
+        }
+        let mut can_move = m.any(ports.values().copied());
+        if !no_choice {
+            let either =
+                |body, head| body & queue.level.at_least(1) | head & (!in_packet & may_start);
+            ports = bodies
+                .iter()
+                .map(|(&port, &body)| (port, either(body, heads.ports[&port])))
+                .collect();
+            can_move = either(m.any(bodies.into_values()), heads.any);
         }
         let owned: Vec<Signal> = owns.values().copied().collect();
         m.assert(
@@ -108,6 +121,6 @@ impl<'m> InputChannel<'m> {
             &format!("{name}_takes_no_pruned_turn"),
             !arrival.push | m.any(arrival.wants.bits()),
         );
-        Self { requests, routes, owns, last, full: queue.level.is_full(), pop }
+        Self { ports, can_move, requests, routes, owns, last, full: queue.level.is_full(), pop }
     }
 }

@@ -43,7 +43,8 @@ impl<'m> Output<'m> {
         let backward = link.listen(m, &shape.name);
         let counts = link.transport.flow == Flow::Credits;
         // `ready` comes from far away. With one VC on every input, no choice depends on it.
-        let late = !counts && router.inputs.iter().all(|input| input.link.vc_count() == 1);
+        let several_vcs = router.inputs.iter().any(|input| input.link.vc_count() > 1);
+        let late = !counts && !several_vcs;
         let last = m.wire(&format!("{}_ends", shape.name), 1);
         let channels = ones(link.vcs).enumerate().map(|(position, vc)| {
             let name = format!("{}_vc{vc}", shape.name);
@@ -59,7 +60,7 @@ impl<'m> Output<'m> {
             };
             let mut takes_head = (!owned.q & has(head_credits)).named(&format!("{name}_free"));
             // With several VCs allocation is deep, so it starts from a register.
-            if let Some(credits) = credits.filter(|_| link.vc_count() > 1) {
+            if let Some(credits) = credits.filter(|_| several_vcs) {
                 let will_have =
                     |count| credits.at_least(count) | credits.at_least(count - 1) & room;
                 let after_send = last.get() & will_have(head_credits + 1);
