@@ -14,7 +14,7 @@ impl Engine<'_> {
         let mut waiting = self.routers.occupied.as_slice().to_vec();
         waiting.retain(|&id| channel(id).count > 0 && channel(id).stage != Stage::Unrouted);
         let holders = waiting.iter().filter(|&&id| channel(id).stage == Stage::Moving);
-        let owners: FxHashMap<u32, u32> = holders.map(|&id| (self.owned_by(id), id)).collect();
+        let owners: FxHashMap<u32, u32> = holders.map(|&id| (channel(id).next, id)).collect();
         let mut stuck: FxHashSet<u32> = waiting.iter().copied().collect();
         loop {
             let before = waiting.len();
@@ -45,11 +45,6 @@ impl Engine<'_> {
             .help("`nocsmith check` lists the stranded pairs; remove `algorithm` to get a routing that joins them"))
     }
 
-    fn owned_by(&self, id: u32) -> u32 {
-        let channel = &self.fabric.channels[id as usize];
-        channel.output << self.fabric.vc_bits | u32::from(channel.output_vc)
-    }
-
     /// Whether the front flit of `id` cannot move unless one of `stuck` does.
     fn is_blocked(&self, id: u32, stuck: &FxHashSet<u32>, owners: &FxHashMap<u32, u32>) -> bool {
         let (fabric, vc_bits) = (&self.fabric, self.fabric.vc_bits);
@@ -60,7 +55,7 @@ impl Engine<'_> {
                 && stuck.contains(&next)
         };
         if fabric.channels[id as usize].stage == Stage::Moving {
-            return stays_short_of(self.owned_by(id), 1);
+            return stays_short_of(fabric.channels[id as usize].next, 1);
         }
         let choice = &self.lookup.choices[self.routers.choice_of[id as usize] as usize];
         choice.decision.candidates.iter().all(|candidate| {

@@ -42,19 +42,15 @@ pub(super) struct Channel {
     /// The flits sent so far. It runs ahead of `read + count` by those that are on the link.
     pub written: u64,
     pub read: u32,
-    /// Where the buffer starts among the rings.
-    ring: u32,
-    /// The link that the front packet asks for or owns.
-    pub output: u32,
+    /// The channel that the front packet owns. Until then, the first of the link that it asks for.
+    pub next: u32,
+    /// Added to an output's `turn`, this is the channel's claim on it.
+    pub bid: u32,
     /// Flits that have arrived and not left.
     pub count: u16,
     /// When the link's flits and credits arrive. See [`Event::after`].
     flit_event: u16,
     credit_event: u16,
-    /// The input port that the link reaches.
-    pub port: u8,
-    /// The VC of `output` that the front packet owns, or would take.
-    pub output_vc: u8,
     pub stage: Stage,
     /// Whether the channel is in the list of occupied ones.
     pub listed: bool,
@@ -72,14 +68,39 @@ pub(super) enum Stage {
     Moving,
 }
 
-/// The arbiters of one link, as an output of one node and an input of the next.
-#[derive(Clone, Default)]
-pub(super) struct Link {
-    /// The strongest claim on the output so far in this cycle, or 0.
-    pub claim: u64,
-    /// Round-robin state: the VC that last left this input, and the input that last won this output.
-    pub last_vc: u8,
-    pub last_port: u8,
+/// The round-robin arbiter of one output. It grants the greatest claim: the top bits of a claim are
+/// the last winner's port less the claimant's, and the rest name the claiming channel.
+#[derive(Clone)]
+pub(super) struct Arbiter {
+    /// The strongest claim so far in this cycle, or 0.
+    pub claim: u32,
+    /// The last winner's port, in the top bits.
+    pub turn: u32,
+}
+
+/// The limits on routers, ports and VCs keep a channel's number within these bits.
+const CLAIMANT_BITS: u32 = 26;
+const CLAIMANT: u32 = (1 << CLAIMANT_BITS) - 1;
+
+impl Arbiter {
+    /// Channels are counted from 1 here, so that no claim is 0.
+    fn bid(id: usize, port: u8) -> u32 {
+        assert!(id < CLAIMANT as usize);
+        (id as u32 + 1).wrapping_sub(u32::from(port) << CLAIMANT_BITS)
+    }
+
+    #[inline(always)]
+    pub fn is_won_by(&self, channel: &Channel) -> bool {
+        self.claim == self.turn.wrapping_add(channel.bid)
+    }
+
+    /// Ends the cycle, and returns the channel that has won.
+    #[inline(always)]
+    pub fn grant(&mut self) -> u32 {
+        let claim = std::mem::take(&mut self.claim);
+        self.turn = self.turn.wrapping_sub(claim & !CLAIMANT);
+        (claim & CLAIMANT) - 1
+    }
 }
 
 /// A round-robin arbiter grants the requester of greatest priority: the first after the `last`
@@ -101,7 +122,9 @@ pub(super) const NO_WINNER: u8 = 127;
 
 pub(super) struct Fabric {
     pub vc_bits: u32,
-    pub links: Box<[Link]>,
+    pub arbiters: Box<[Arbiter]>,
+    /// For each link, the VC that last left its far end, in the lowest bits.
+    pub last_vcs: Box<[u8]>,
     pub channels: Box<[Channel]>,
     pub levels: Box<[Level]>,
     /// For each channel, what a head needs in order to take it.
@@ -132,21 +155,17 @@ impl Fabric {
                 levels[id] = FREE + transport.depth as Level;
                 head_needs[id] = ENOUGH - FREE - network.head_credits(link, vc) as Need;
                 channels[id] = Channel {
-                    ring: (id << ring_bits) as u32,
+                    bid: Arbiter::bid(id, to.port().unwrap_or(0)),
                     flit_event: arrival.after(transport.flit_delay),
                     credit_event: Event::Credit.after(transport.credit_delay),
-                    port: to.port().unwrap_or(0),
                     ..Channel::default()
                 };
             }
         }
         Self {
             vc_bits,
-            links: vec![
-                Link { claim: 0, last_vc: NO_WINNER, last_port: NO_WINNER };
-                topology.links.len()
-            ]
-            .into(),
+            arbiters: vec![Arbiter { claim: 0, turn: !CLAIMANT }; topology.links.len()].into(),
+            last_vcs: vec![NO_WINNER; topology.links.len()].into(),
             channels: channels.into(),
             levels: levels.into(),
             head_needs: head_needs.into(),
@@ -168,10 +187,10 @@ impl Fabric {
     #[inline(always)]
     pub fn mover(&mut self) -> Mover<'_> {
         Mover {
-            links: Table(&mut self.links),
+            arbiters: Table(&mut self.arbiters),
+            last_vcs: Table(&mut self.last_vcs),
             channels: Table(&mut self.channels),
             levels: Table(&mut self.levels),
-            needs: &mut self.needs,
             rings: Table(&mut self.rings),
             ring_mask: self.ring_mask,
             wheel: self.wheel.scheduler(),
@@ -181,21 +200,25 @@ impl Fabric {
 
 /// Takes flits out of buffers and puts them on links.
 pub(super) struct Mover<'a> {
-    pub links: Table<'a, Link>,
+    pub arbiters: Table<'a, Arbiter>,
+    pub last_vcs: Table<'a, u8>,
     pub channels: Table<'a, Channel>,
     pub levels: Table<'a, Level>,
-    pub needs: &'a mut [Need],
     rings: Table<'a, Flit>,
     ring_mask: u32,
     wheel: Scheduler<'a>,
 }
 
 impl Mover<'_> {
+    #[inline(always)]
+    fn slot(&self, id: u32, position: u32) -> u32 {
+        id * (self.ring_mask + 1) + (position & self.ring_mask)
+    }
+
     /// The flit that is `depth` places behind the front of a buffer.
     #[inline(always)]
     pub fn peek(&self, id: u32, depth: u16) -> Flit {
-        let channel = &self.channels[id];
-        self.rings[channel.ring | channel.read.wrapping_add(depth.into()) & self.ring_mask]
+        self.rings[self.slot(id, self.channels[id].read.wrapping_add(depth.into()))]
     }
 
     /// Removes the front flit of a buffer, and returns its credit.
@@ -207,13 +230,13 @@ impl Mover<'_> {
         self.wheel.push(channel.credit_event, id);
     }
 
-    /// Sends a flit on a channel. Besides the credit that it uses, the level changes by `change`.
+    /// Sends a flit on a channel, whose level changes by `change` besides the credit.
     #[inline(always)]
     pub fn send(&mut self, id: u32, flit: Flit, change: Level) {
-        let channel = &mut self.channels[id];
-        self.rings[channel.ring | channel.written as u32 & self.ring_mask] = flit;
-        channel.written += 1;
-        self.levels[id] = self.levels[id].wrapping_add(change).wrapping_sub(1);
-        self.wheel.push(channel.flit_event, id);
+        let slot = self.slot(id, self.channels[id].written as u32);
+        self.rings[slot] = flit;
+        self.channels[id].written += 1;
+        self.levels[id] = self.levels[id] + change - 1;
+        self.wheel.push(self.channels[id].flit_event, id);
     }
 }

@@ -1,9 +1,11 @@
 //! The route tables, laid out so that a look-up takes a few instructions and no branch.
 
-use nocsmith_net::routing::{Decision, Rewrite, Routes, Term, View};
-use nocsmith_net::{LinkId, Network};
+use nocsmith_net::Network;
+use nocsmith_net::routing::{Decision, Rewrite, Term, View};
+use rustc_hash::FxHashMap;
 
 use super::fabric::{NEVER, Need};
+use super::table::Shared;
 
 /// Views are tabulated field by field until their tables have this many entries in all.
 const MOST_EFFECTS: usize = 1 << 22;
@@ -16,6 +18,7 @@ struct Effect {
 }
 
 /// One term of a view.
+#[derive(Clone)]
 struct Probe {
     offset: u32,
     mask: u32,
@@ -27,17 +30,25 @@ struct Probe {
 
 #[derive(Clone)]
 struct Tabulated {
-    probes: std::ops::Range<u32>,
+    probes: Vec<Probe>,
     /// The entry for a header that equals the node's address, all zeros.
     base: u32,
 }
 
+/// What many links have in common, so that it stays in the cache.
+struct Decoder<'a> {
+    view: &'a View,
+    tabulated: Option<Tabulated>,
+    /// For each VC.
+    tables: Vec<&'a [u32]>,
+}
+
 /// What a head needs to know at the end of one link.
-pub(super) struct Input {
+struct Input {
     here: u32,
-    view: Option<Tabulated>,
+    decoder: u32,
     first_output: u32,
-    pub stages: u32,
+    stages: u32,
 }
 
 /// A decision, with its first candidate at hand.
@@ -49,25 +60,38 @@ pub(super) struct Choice<'a> {
 }
 
 pub(super) struct Lookup<'a> {
-    network: &'a Network,
-    pub inputs: Vec<Input>,
+    inputs: Vec<Input>,
+    decoders: Vec<Decoder<'a>>,
     pub choices: Vec<Choice<'a>>,
     /// For each choice, the [`exclusions`] of its first candidate.
     pub exclusions: Vec<Need>,
-    /// By link; `None` where a channel's attraction is simply its credits.
-    pub preferences: Vec<Option<&'a [u32]>>,
-    tables: Vec<&'a [u32]>,
+    /// By link. Empty if every channel's attraction is simply its credits.
+    preferences: Vec<&'a [u32]>,
     outputs: Vec<u32>,
-    probes: Vec<Probe>,
     effects: Vec<Effect>,
 }
 
 impl<'a> Lookup<'a> {
     pub fn new(network: &'a Network, vc_bits: u32) -> Self {
         let Network { topology, routes, .. } = network;
-        let (mut probes, mut effects) = (Vec::new(), Vec::new());
-        let views: Vec<_> =
-            routes.views.iter().map(|view| tabulate(view, &mut probes, &mut effects)).collect();
+        let mut effects = Vec::new();
+        let views: Vec<_> = routes.views.iter().map(|view| tabulate(view, &mut effects)).collect();
+        let (mut decoders, mut known, mut key) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let mut decoder = |link| {
+            key.clear();
+            key.push(routes.view_id(link));
+            key.extend((0..1 << vc_bits).map(|vc| routes.table_id(link, (routes.vcs - 1).min(vc))));
+            known.get(&key).copied().unwrap_or_else(|| {
+                let tables =
+                    key[1..].iter().map(|&table| routes.tables[table].as_slice()).collect();
+                decoders.push(Decoder {
+                    view: &routes.views[key[0]],
+                    tabulated: views[key[0]].clone(),
+                    tables,
+                });
+                *known.entry(key.clone()).or_insert(decoders.len() as u32 - 1)
+            })
+        };
         let (mut outputs, mut first_outputs) = (Vec::new(), Vec::new());
         for node in &topology.nodes {
             first_outputs.push(outputs.len() as u32);
@@ -80,7 +104,7 @@ impl<'a> Lookup<'a> {
             let node = topology.link(link).to.node();
             Input {
                 here: node.map_or(0, |node| routes.here(node)),
-                view: views[routes.view_id(link)].clone(),
+                decoder: decoder(link),
                 first_output: node.map_or(0, |node| first_outputs[node.index()]),
                 stages: network.transport(link).stages,
             }
@@ -93,59 +117,53 @@ impl<'a> Lookup<'a> {
             port: decision.candidates.first().map_or(0, |first| first.port),
             has_others: decision.candidates.len() > 1,
         };
-        let preference = |link| {
-            Some(network.preference(link))
-                .filter(|table| !table.iter().copied().eq(0..table.len() as u32))
-        };
-        let tables = topology
-            .link_ids()
-            .flat_map(|link| (0..1 << vc_bits).map(move |vc| table(routes, link, vc)));
+        let inputs = topology.link_ids().map(input).collect();
+        let preferences = topology.link_ids().map(|link| network.preference(link));
+        let plain =
+            preferences.clone().all(|table| table.iter().copied().eq(0..table.len() as u32));
         Self {
-            network,
-            inputs: topology.link_ids().map(input).collect(),
+            inputs,
+            decoders,
             choices: routes.decisions.iter().map(choice).collect(),
             exclusions: routes
                 .decisions
                 .iter()
                 .flat_map(|decision| exclusions(first_vcs(decision), 1 << vc_bits))
                 .collect(),
-            preferences: topology.link_ids().map(preference).collect(),
-            tables: tables.collect(),
+            preferences: if plain { Vec::new() } else { preferences.collect() },
             outputs,
-            probes,
             effects,
         }
     }
 
-    /// The index in `choices` for `header` in the channel `id` of `link`.
+    /// The index in `choices` for `header` on VC `vc` of `link`, and the link's stages.
     #[inline(always)]
-    pub fn choice(&self, link: u32, id: u32, header: u32) -> usize {
-        let (Input { here, view, .. }, routes) =
-            (&self.inputs[link as usize], &self.network.routes);
-        let entry = match view {
-            None => routes.views[routes.view_id(LinkId(link))].index(header, *here),
-            Some(Tabulated { probes, base }) => self.probes
-                [probes.start as usize..probes.end as usize]
-                .iter()
-                .fold(*base, |entry, probe| {
-                    let place = probe.zero + (header >> probe.offset & probe.mask)
-                        - (here >> probe.offset & probe.own_mask);
-                    let effect = self.effects[place as usize];
-                    (entry & effect.keep).wrapping_add(effect.add)
-                }),
+    pub fn choice(&self, link: u32, vc: u32, header: u32) -> (u32, u32) {
+        let &Input { here, decoder, stages, .. } = Shared(&self.inputs).at(link);
+        let decoder = Shared(&self.decoders).at(decoder);
+        let entry = match &decoder.tabulated {
+            None => decoder.view.index(header, here),
+            Some(Tabulated { probes, base }) => probes.iter().fold(*base, |entry, probe| {
+                let place = probe.zero + (header >> probe.offset & probe.mask)
+                    - (here >> probe.offset & probe.own_mask);
+                let effect = Shared(&self.effects).at(place);
+                (entry & effect.keep).wrapping_add(effect.add)
+            }),
         };
-        self.tables[id as usize][entry as usize] as usize
+        (Shared(&decoder.tables).at(vc)[entry as usize], stages)
     }
 
     /// The link on `port` of the node that `link` reaches.
     #[inline(always)]
     pub fn output(&self, link: u32, port: u8) -> u32 {
-        self.outputs[self.inputs[link as usize].first_output as usize + usize::from(port)]
+        self.outputs[Shared(&self.inputs).at(link).first_output as usize + usize::from(port)]
     }
-}
 
-fn table(routes: &Routes, link: LinkId, vc: u32) -> &[u32] {
-    &routes.tables[routes.table_id(link, vc.min(routes.vcs - 1))]
+    /// How attractive a channel of `link` is by its credits, unless that is simply their number.
+    #[inline(always)]
+    pub fn preference(&self, link: u32) -> Option<&'a [u32]> {
+        self.preferences.get(link as usize).copied()
+    }
 }
 
 /// For each of `count` VCs, a mask that clears a need unless the VC is among `vcs`.
@@ -156,8 +174,8 @@ pub(super) fn exclusions(vcs: u32, count: usize) -> impl Iterator<Item = Need> {
 
 /// Asks the view what each value of each field does alone. The first of `view.first` is
 /// probed last of those, so that it overrides the others.
-fn tabulate(view: &View, probes: &mut Vec<Probe>, effects: &mut Vec<Effect>) -> Option<Tabulated> {
-    let start = probes.len() as u32;
+fn tabulate(view: &View, effects: &mut Vec<Effect>) -> Option<Tabulated> {
+    let mut probes = Vec::new();
     let terms = || {
         view.first
             .iter()
@@ -188,5 +206,5 @@ fn tabulate(view: &View, probes: &mut Vec<Probe>, effects: &mut Vec<Effect>) -> 
             effects.push(Effect { keep, add: view.index(header, here).wrapping_sub(base & keep) });
         }
     }
-    Some(Tabulated { probes: start..probes.len() as u32, base })
+    Some(Tabulated { probes, base })
 }

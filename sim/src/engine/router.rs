@@ -12,13 +12,13 @@ use std::hint::select_unpredictable;
 
 use nocsmith_net::spec::Switching;
 
+use super::Engine;
 use super::fabric::{
     ENOUGH, FOLLOWS, FREE, Fabric, Level, NEVER, Need, Stage, any_has_room, credits, priority,
 };
 use super::lists::{Event, List};
 use super::lookup::exclusions;
-use super::table::Table;
-use super::{Engine, Flit};
+use super::table::{Shared, Table};
 
 /// The channels, and the outputs, that each pass has to look at.
 pub(super) struct Routers {
@@ -28,8 +28,6 @@ pub(super) struct Routers {
     movable: List,
     heads: List,
     claimed_outputs: List,
-    /// The flits that cross a switch, each with its new channel and the change in that one's level.
-    crossing: List<(u32, Flit, Level)>,
     /// For each channel, 1 if its front flit can move in this cycle.
     can_move: Box<[u8]>,
     /// For each channel, the index of its front packet's choice.
@@ -41,17 +39,7 @@ impl Routers {
         let [occupied, unrouted, choosing, movable, heads, claimed_outputs] =
             [channels; 6].map(List::new);
         let (can_move, choice_of) = (vec![0; channels].into(), vec![0; channels].into());
-        Self {
-            occupied,
-            unrouted,
-            choosing,
-            movable,
-            heads,
-            claimed_outputs,
-            crossing: List::new(channels),
-            can_move,
-            choice_of,
-        }
+        Self { occupied, unrouted, choosing, movable, heads, claimed_outputs, can_move, choice_of }
     }
 }
 
@@ -87,7 +75,11 @@ fn masked<const V: usize>(needs: &[Need; V], masks: &[Need; V]) -> [Need; V] {
 /// Whether some place is set in both, eight places at a time.
 #[inline(always)]
 fn have_in_common<const V: usize>(these: &[u8; V], those: &[u8; V]) -> bool {
-    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let word = |bytes: &[u8]| {
+        let mut word = [0; 8];
+        word[..bytes.len()].copy_from_slice(bytes);
+        u64::from_le_bytes(word)
+    };
     these
         .chunks(8)
         .zip(those.chunks(8))
@@ -142,9 +134,8 @@ impl Engine<'_> {
         }
         self.find_movable::<V>();
         self.arbitrate::<V>();
-        self.choose_channels::<V>();
-        self.take_winners::<V>();
-        self.send_winners();
+        self.take_channels::<V>();
+        self.move_flits::<V>();
     }
 
     #[inline(always)]
@@ -172,6 +163,7 @@ impl Engine<'_> {
             ..
         } = self;
         let stores_first = self.network.router.switching == Switching::StoreAndForward;
+        let adaptive = self.network.routes.adaptive;
         let (mut choosing, mut choice_of) = (choosing.appender(), Table(choice_of));
         unrouted.retain(|&mut id| {
             let (link, mover) = (id / V as u32, fabric.mover());
@@ -182,18 +174,21 @@ impl Engine<'_> {
                 return true;
             }
             let packet = &mut packets[mover.peek(id, 0).packet()];
-            let index = lookup.choice(link, id, packet.header);
-            let choice = &lookup.choices[index];
+            let (index, stages) = lookup.choice(link, id % V as u32, packet.header);
+            let choice = Shared(&lookup.choices).at(index);
             packet.header = choice.rewrite.apply(packet.header);
             packet.nodes += 1;
-            packet.stages += lookup.inputs[link as usize].stages;
+            packet.stages += stages;
 
             let (output, channel) =
                 (lookup.output(link, choice.port), &mut Table(&mut fabric.channels)[id]);
-            choosing.push_if(choice.has_others & !channel.choosing, id);
-            (channel.output, channel.stage, choice_of[id]) = (output, Stage::Waiting, index as u32);
-            channel.choosing |= choice.has_others;
-            let excluded = by_link::<V>(&mut lookup.exclusions)[index as u32];
+            (channel.next, channel.stage, choice_of[id]) =
+                (output * V as u32, Stage::Waiting, index);
+            if adaptive {
+                choosing.push_if(choice.has_others & !channel.choosing, id);
+                channel.choosing |= choice.has_others;
+            }
+            let excluded = by_link::<V>(&mut lookup.exclusions)[index];
             by_link::<V>(&mut fabric.needs)[id] =
                 masked(&by_link::<V>(&mut fabric.head_needs)[output], &excluded);
             false
@@ -219,7 +214,7 @@ impl Engine<'_> {
                 return false;
             }
             // With nothing free, the earlier choice is not free either, and can stay.
-            let mut best = (0, channel.output, needs[id]);
+            let mut best = (0, channel.next, needs[id]);
             for candidate in &lookup.choices[choice_of[id] as usize].decision.candidates {
                 let output = lookup.output(id / V as u32, candidate.port);
                 let mut excluded = exclusions(candidate.vcs, V);
@@ -227,18 +222,17 @@ impl Engine<'_> {
                     &head_needs[output],
                     &std::array::from_fn(|_| excluded.next().unwrap_or(NEVER)),
                 );
-                let attractions =
-                    attractions(&levels[output], &wanted, lookup.preferences[output as usize]);
+                let attractions = attractions(&levels[output], &wanted, lookup.preference(output));
                 let sum: u32 =
                     attractions.iter().map(|attraction| attraction.saturating_sub(1)).sum();
                 let merit = u32::from(u8::MAX - candidate.rank) << 24 | (sum + 1);
                 best = select_unpredictable(
                     (attractions != [0; V]) & (merit > best.0),
-                    (merit, output, wanted),
+                    (merit, output * V as u32, wanted),
                     best,
                 );
             }
-            (_, channel.output, needs[id]) = best;
+            (_, channel.next, needs[id]) = best;
             true
         });
     }
@@ -253,7 +247,7 @@ impl Engine<'_> {
         occupied.retain(|&mut id| {
             let channel = &mut channels[id];
             let occupied = channel.count > 0;
-            let moves = any_has_room(&levels[channel.output], &needs[id]) & occupied;
+            let moves = any_has_room(&levels[channel.next / V as u32], &needs[id]) & occupied;
             (channel.listed, can_move[id]) = (occupied, moves.into());
             movable.push_if(moves, id);
             occupied
@@ -263,73 +257,58 @@ impl Engine<'_> {
     /// Each channel that wins its input claims its output, which keeps the strongest claim.
     #[inline(never)]
     fn arbitrate<const V: usize>(&mut self) {
-        let (channels, mut links) =
-            (Table(&mut self.fabric.channels), Table(&mut self.fabric.links));
+        let Fabric { channels, arbiters, last_vcs, .. } = &mut self.fabric;
+        let (channels, mut arbiters, last_vcs) =
+            (Table(channels), Table(arbiters), Table(last_vcs));
         let Routers { movable, heads, claimed_outputs, can_move, .. } = &mut self.routers;
         let (mut heads, mut claimed_outputs) = (heads.appender(), claimed_outputs.appender());
         let can_move = Table(can_move.as_chunks_mut::<V>().0);
         for &id in movable.take() {
             let (channel, input) = (&channels[id], id / V as u32);
-            let ahead = &Tables::<V>::AHEAD[usize::from(links[input].last_vc) % V][id as usize % V];
+            let ahead = &Tables::<V>::AHEAD[usize::from(last_vcs[input]) % V][id as usize % V];
             let beaten = V > 1 && have_in_common(&can_move[input], ahead);
-            let output = &mut links[channel.output];
-            // The channel's number rides along, counted from 1 so that no claim is 0.
-            let claim =
-                u64::from(priority(output.last_port, channel.port)) << 32 | u64::from(id + 1);
-            let (claim, earlier) = (select_unpredictable(beaten, 0, claim), output.claim);
-            output.claim = earlier.max(claim);
-            claimed_outputs.push_if(!beaten & (earlier == 0), channel.output);
-            if V > 1 {
-                heads.push_if(channel.stage == Stage::Waiting, id);
-            }
+            let output = channel.next / V as u32;
+            let arbiter = &mut arbiters[output];
+            let (claim, earlier) = (arbiter.turn.wrapping_add(channel.bid), arbiter.claim);
+            arbiter.claim = earlier.max(select_unpredictable(beaten, 0, claim));
+            claimed_outputs.push_if(!beaten & (earlier == 0), output);
+            heads.push_if(channel.stage == Stage::Waiting, id);
         }
     }
 
-    /// Finds for each head that can move the best free VC of its port.
+    /// Each head that has won takes the best free VC of its port.
     #[inline(always)]
-    fn choose_channels<const V: usize>(&mut self) {
-        let Fabric { channels, levels, needs, .. } = &mut self.fabric;
-        let (mut channels, levels, needs) =
-            (Table(channels), by_link::<V>(levels), by_link::<V>(needs));
-        let preferences = Table(&mut self.lookup.preferences);
-        for &id in self.routers.heads.take() {
-            let channel = &mut channels[id];
+    fn take_channels<const V: usize>(&mut self) {
+        let Fabric { channels, arbiters, levels, needs, .. } = &mut self.fabric;
+        let (mut channels, arbiters) = (Table(channels), Table(arbiters));
+        let (mut levels, mut needs) = (by_link::<V>(levels), by_link::<V>(needs));
+        let heads = &mut self.routers.heads;
+        heads.retain(|&mut id| arbiters[channels[id].next / V as u32].is_won_by(&channels[id]));
+        for &id in heads.take() {
+            let output = channels[id].next / V as u32;
             let attractions =
-                attractions(&levels[channel.output], &needs[id], preferences[channel.output]);
+                attractions(&levels[output], &needs[id], self.lookup.preference(output));
             let ranked = (0..V).map(|vc| attractions[vc] * V as u32 + (V - 1 - vc) as u32);
-            channel.output_vc = (V as u32 - 1 - ranked.fold(0, u32::max) % V as u32) as u8;
+            let vc = V - 1 - ranked.fold(0, u32::max) as usize % V;
+            channels[id].next += vc as u32;
+            needs[id] = Tables::<V>::FOLLOWING[vc];
+            levels[output][vc] -= FREE;
         }
     }
 
     #[inline(never)]
-    fn take_winners<const V: usize>(&mut self) {
+    fn move_flits<const V: usize>(&mut self) {
         let (mut mover, mut unrouted) = (self.fabric.mover(), self.routers.unrouted.appender());
-        let mut crossing = self.routers.crossing.appender();
         for &output in self.routers.claimed_outputs.take() {
-            let id = std::mem::take(&mut mover.links[output].claim) as u32 - 1;
+            let id = mover.arbiters[output].grant();
+            mover.last_vcs[id / V as u32] = id as u8;
             let (flit, channel) = (mover.peek(id, 0), &mut mover.channels[id]);
-            let (vc, is_head) =
-                (usize::from(channel.output_vc) % V, channel.stage == Stage::Waiting);
-            mover.links[output].last_port = channel.port;
-            mover.links[id / V as u32].last_vc = (id % V as u32) as u8;
             channel.stage = select_unpredictable(flit.last(), Stage::Unrouted, Stage::Moving);
             unrouted.push_if(flit.last() & (channel.count > 1), id);
-            by_link::<V>(mover.needs)[id] = Tables::<V>::FOLLOWING[vc];
+            let next = channel.next;
             mover.pop(id);
-            // A head takes the channel, and a last flit frees it.
-            let change =
-                (FREE * Level::from(flit.last())).wrapping_sub(FREE * Level::from(is_head));
-            crossing.push_if(true, (output * V as u32 + vc as u32, flit, change));
+            // A last flit frees the channel.
+            mover.send(next, flit, FREE * Level::from(flit.last()));
         }
-    }
-
-    #[inline(always)]
-    fn send_winners(&mut self) {
-        let mut mover = self.fabric.mover();
-        self.routers
-            .crossing
-            .take()
-            .iter()
-            .for_each(|&(id, flit, change)| mover.send(id, flit, change));
     }
 }

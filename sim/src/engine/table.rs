@@ -9,6 +9,18 @@ use std::ops::{Index, IndexMut};
 /// A borrowed array. As a local variable it stays in a register.
 pub(super) struct Table<'a, T>(pub &'a mut [T]);
 
+/// The same, for reading only.
+pub(super) struct Shared<'a, T>(pub &'a [T]);
+
+impl<'a, T> Shared<'a, T> {
+    #[inline(always)]
+    pub fn at(&self, index: u32) -> &'a T {
+        debug_assert!((index as usize) < self.0.len());
+        // SAFETY: see the module's comment.
+        unsafe { self.0.get_unchecked(index as usize) }
+    }
+}
+
 macro_rules! unchecked_index {
     ($($index:ty),*) => {$(
         impl<T> Index<$index> for Table<'_, T> {
