@@ -47,9 +47,7 @@ impl Network {
         }
         check_identifier("name", &spec.name)?;
         within("clock_mhz", spec.clock_mhz.unwrap_or(1.0), 0.001..=10_000.0)?;
-        let topology = endpoints::apply(&spec, Topology::build(&spec)?)?;
-        let topology = links::pipeline(&spec.links, topology)?;
-        let topology = faults::apply(&spec, topology)?;
+        let topology = Self::topology_of(&spec)?;
         let router = RouterSettings::check(&spec.router, &topology)?;
         spec.traffic.validate(topology.endpoints.len() as u32)?;
         spec.run.validate()?;
@@ -90,6 +88,12 @@ impl Network {
         };
         network.spec.hardware.check_against(&network)?;
         Ok(network)
+    }
+
+    /// The topology alone, with its names, stages and faults. Routing a large graph takes far longer.
+    pub fn topology_of(spec: &Spec) -> Result<Topology> {
+        let topology = endpoints::apply(spec, Topology::build(spec)?)?;
+        faults::apply(spec, links::pipeline(&spec.links, topology)?)
     }
 
     pub fn transport(&self, link: LinkId) -> &Transport {

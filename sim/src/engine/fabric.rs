@@ -61,21 +61,24 @@ pub(super) struct Channel {
 /// How far the packet at the front of a buffer has come.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Stage {
+    Moving,
     #[default]
     Unrouted,
     /// Its head waits for an output channel.
     Waiting,
-    Moving,
 }
 
 /// The round-robin arbiter of one output. It grants the greatest claim: the top bits of a claim are
 /// the last winner's port less the claimant's, and the rest name the claiming channel.
 #[derive(Clone)]
+#[repr(align(16))]
 pub(super) struct Arbiter {
     /// The strongest claim so far in this cycle, or 0.
     pub claim: u32,
     /// The last winner's port, in the top bits.
     pub turn: u32,
+    /// For the arbiter at the link's far end: the VC that last left, in the lowest bits.
+    pub last_vc: u8,
 }
 
 /// The limits on routers, ports and VCs keep a channel's number within these bits.
@@ -123,8 +126,6 @@ pub(super) const NO_WINNER: u8 = 127;
 pub(super) struct Fabric {
     pub vc_bits: u32,
     pub arbiters: Box<[Arbiter]>,
-    /// For each link, the VC that last left its far end, in the lowest bits.
-    pub last_vcs: Box<[u8]>,
     pub channels: Box<[Channel]>,
     pub levels: Box<[Level]>,
     /// For each channel, what a head needs in order to take it.
@@ -164,8 +165,12 @@ impl Fabric {
         }
         Self {
             vc_bits,
-            arbiters: vec![Arbiter { claim: 0, turn: !CLAIMANT }; topology.links.len()].into(),
-            last_vcs: vec![NO_WINNER; topology.links.len()].into(),
+            arbiters: vec![
+                Arbiter { claim: 0, turn: !CLAIMANT, last_vc: NO_WINNER };
+                topology.links.len()
+            ]
+            .into(),
+
             channels: channels.into(),
             levels: levels.into(),
             head_needs: head_needs.into(),
@@ -188,7 +193,7 @@ impl Fabric {
     pub fn mover(&mut self) -> Mover<'_> {
         Mover {
             arbiters: Table(&mut self.arbiters),
-            last_vcs: Table(&mut self.last_vcs),
+
             channels: Table(&mut self.channels),
             levels: Table(&mut self.levels),
             rings: Table(&mut self.rings),
@@ -201,7 +206,7 @@ impl Fabric {
 /// Takes flits out of buffers and puts them on links.
 pub(super) struct Mover<'a> {
     pub arbiters: Table<'a, Arbiter>,
-    pub last_vcs: Table<'a, u8>,
+
     pub channels: Table<'a, Channel>,
     pub levels: Table<'a, Level>,
     rings: Table<'a, Flit>,

@@ -83,9 +83,10 @@ impl Event {
 
 /// Channels, by the kind and the cycle of their events.
 pub(super) struct Wheel {
-    items: Box<[u32]>,
-    /// For each bucket, where its next item goes.
-    ends: Box<[u32]>,
+    /// For each bucket, where its next item goes; then the buckets' items. One array takes one
+    /// register.
+    words: Box<[u32]>,
+    buckets: u32,
     capacity: u32,
     /// The first bucket of this cycle.
     now: u32,
@@ -93,36 +94,40 @@ pub(super) struct Wheel {
 
 impl Wheel {
     pub fn new(longest_delay: u32, links: usize) -> Self {
-        let (buckets, capacity) =
-            ((longest_delay + 1).next_power_of_two() * BUCKETS_A_CYCLE, links as u32);
-        let ends = (0..buckets).map(|bucket| bucket * capacity).collect();
-        Self { items: vec![0; buckets as usize * links].into(), ends, capacity, now: 0 }
+        let buckets = (longest_delay + 1).next_power_of_two() * BUCKETS_A_CYCLE;
+        let words = vec![0; buckets as usize * (1 + links)].into();
+        let mut wheel = Self { words, buckets, capacity: links as u32, now: 0 };
+        (0..buckets).for_each(|bucket| wheel.words[bucket as usize] = wheel.start(bucket));
+        wheel
+    }
+
+    #[inline]
+    fn start(&self, bucket: u32) -> u32 {
+        self.buckets + bucket * self.capacity
     }
 
     #[inline]
     pub fn turn(&mut self) {
-        self.now = (self.now + BUCKETS_A_CYCLE) & (self.ends.len() as u32 - 1);
+        self.now = (self.now + BUCKETS_A_CYCLE) & (self.buckets - 1);
     }
 
     /// The channels whose `event` is due.
     #[inline]
     pub fn take(&mut self, event: Event) -> &[u32] {
         let bucket = self.now + event as u32;
-        let start = bucket * self.capacity;
-        let end = std::mem::replace(&mut self.ends[bucket as usize], start);
-        &self.items[start as usize..end as usize]
+        let start = self.start(bucket);
+        let end = std::mem::replace(&mut self.words[bucket as usize], start);
+        &self.words[start as usize..end as usize]
     }
 
     #[inline(always)]
     pub fn scheduler(&mut self) -> Scheduler<'_> {
-        let (now, mask) = (self.now, self.ends.len() as u32 - 1);
-        Scheduler { items: Table(&mut self.items), ends: Table(&mut self.ends), now, mask }
+        Scheduler { words: Table(&mut self.words), now: self.now, mask: self.buckets - 1 }
     }
 }
 
 pub(super) struct Scheduler<'a> {
-    items: Table<'a, u32>,
-    ends: Table<'a, u32>,
+    words: Table<'a, u32>,
     now: u32,
     mask: u32,
 }
@@ -132,8 +137,8 @@ impl Scheduler<'_> {
     #[inline(always)]
     pub fn push(&mut self, when: u16, channel: u32) {
         let bucket = (self.now + u32::from(when)) & self.mask;
-        let end = self.ends[bucket];
-        self.ends[bucket] = end + 1;
-        self.items[end] = channel;
+        let end = self.words[bucket];
+        self.words[bucket] = end + 1;
+        self.words[end] = channel;
     }
 }

@@ -145,7 +145,8 @@ impl Engine<'_> {
             (self.routers.occupied.appender(), self.routers.unrouted.appender());
         for &id in self.fabric.wheel.take(Event::RouterFlit) {
             let channel = &mut channels[id];
-            unrouted.push_if(channel.count | channel.stage as u16 == 0, id);
+            unrouted
+                .push_if(channel.count | (channel.stage as u16 ^ Stage::Unrouted as u16) == 0, id);
             occupied.push_if(!channel.listed, id);
             channel.count += 1;
             channel.listed = true;
@@ -257,21 +258,21 @@ impl Engine<'_> {
     /// Each channel that wins its input claims its output, which keeps the strongest claim.
     #[inline(never)]
     fn arbitrate<const V: usize>(&mut self) {
-        let Fabric { channels, arbiters, last_vcs, .. } = &mut self.fabric;
-        let (channels, mut arbiters, last_vcs) =
-            (Table(channels), Table(arbiters), Table(last_vcs));
+        let Fabric { channels, arbiters, .. } = &mut self.fabric;
+        let (channels, mut arbiters) = (Table(channels), Table(arbiters));
         let Routers { movable, heads, claimed_outputs, can_move, .. } = &mut self.routers;
         let (mut heads, mut claimed_outputs) = (heads.appender(), claimed_outputs.appender());
         let can_move = Table(can_move.as_chunks_mut::<V>().0);
         for &id in movable.take() {
             let (channel, input) = (&channels[id], id / V as u32);
-            let ahead = &Tables::<V>::AHEAD[usize::from(last_vcs[input]) % V][id as usize % V];
+            let ahead =
+                &Tables::<V>::AHEAD[usize::from(arbiters[input].last_vc) % V][id as usize % V];
             let beaten = V > 1 && have_in_common(&can_move[input], ahead);
             let output = channel.next / V as u32;
             let arbiter = &mut arbiters[output];
             let (claim, earlier) = (arbiter.turn.wrapping_add(channel.bid), arbiter.claim);
             arbiter.claim = earlier.max(select_unpredictable(beaten, 0, claim));
-            claimed_outputs.push_if(!beaten & (earlier == 0), output);
+            claimed_outputs.push_if(earlier | u32::from(beaten) == 0, output);
             heads.push_if(channel.stage == Stage::Waiting, id);
         }
     }
@@ -301,10 +302,10 @@ impl Engine<'_> {
         let (mut mover, mut unrouted) = (self.fabric.mover(), self.routers.unrouted.appender());
         for &output in self.routers.claimed_outputs.take() {
             let id = mover.arbiters[output].grant();
-            mover.last_vcs[id / V as u32] = id as u8;
+            mover.arbiters[id / V as u32].last_vc = id as u8;
             let (flit, channel) = (mover.peek(id, 0), &mut mover.channels[id]);
             channel.stage = select_unpredictable(flit.last(), Stage::Unrouted, Stage::Moving);
-            unrouted.push_if(flit.last() & (channel.count > 1), id);
+            unrouted.push_if(u16::from(flit.last()) * channel.count > 1, id);
             let next = channel.next;
             mover.pop(id);
             // A last flit frees the channel.

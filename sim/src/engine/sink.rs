@@ -70,7 +70,7 @@ impl Engine<'_> {
         occupied.retain(|&mut endpoint| {
             let sink = &mut states[endpoint as usize];
             let is_probe = probes && !sink.in_packet;
-            let last_vc = &mut mover.last_vcs[sink.link];
+            let last_vc = &mut mover.arbiters[sink.link].last_vc;
             let vc = select_unpredictable(
                 sink.in_packet,
                 *last_vc,

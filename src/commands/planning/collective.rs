@@ -102,15 +102,15 @@ struct Report {
 impl Collective {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
         super::protect(self.check.iter().chain([&self.file]), &self.output)?;
-        let network = session.network(&self.file)?;
-        let directory = Directory::new(&network.topology);
-        let collective = self.describe(&network, &directory)?;
+        let spec = session.source(&self.file)?.parse()?;
+        let topology = Network::topology_of(&spec)?;
+        let directory = Directory::new(&topology);
+        let collective = self.describe(&topology, &directory)?;
         if let Some(pair) = collective.severed_pair() {
-            let [from, to] =
-                <[usize; 2]>::from(pair).map(|id| &network.topology.endpoints[id].name);
+            let [from, to] = <[usize; 2]>::from(pair).map(|id| &topology.endpoints[id].name);
             return failure(format!("no path leads from {from} to {to}; --members leaves it out"));
         }
-        let mut plan = collective.plan(self.effort, network.spec.run.seed)?;
+        let mut plan = collective.plan(self.effort, spec.run.seed)?;
         if let Some(file) = &self.check {
             plan =
                 Plan { schedule: read_schedule(file, &directory)?, method: Method::Given, ..plan };
@@ -120,8 +120,11 @@ impl Collective {
         if let Err(flaw) = plan::check(&collective, &plan.schedule) {
             return failure(flaw.to_string());
         }
-        let flits = self.flits.unwrap_or(network.spec.traffic.mean_flits().round() as u32);
-        let replay = || plan::replay(&network, &collective, &plan.schedule, flits);
+        let flits = self.flits.unwrap_or(spec.traffic.mean_flits().round() as u32);
+        let replay = || {
+            let network = Network::build_with(spec.clone(), &session.algorithms)?;
+            plan::replay(&network, &collective, &plan.schedule, flits)
+        };
         let simulation = self.simulate.then(replay).transpose()?;
         if let Some(path) = &self.output {
             write_file(path, plan.schedule.to_string().as_bytes())?;
@@ -144,7 +147,11 @@ impl Collective {
         Outcome::new(text, &report, passed)
     }
 
-    fn describe(&self, network: &Network, directory: &Directory) -> Result<plan::Collective> {
+    fn describe(
+        &self,
+        topology: &nocsmith_net::Topology,
+        directory: &Directory,
+    ) -> Result<plan::Collective> {
         let kind = match self.kind {
             Kind::Broadcast | Kind::Multicast => plan::Kind::Broadcast,
             Kind::Gather => plan::Kind::Gather,
@@ -152,7 +159,7 @@ impl Collective {
             Kind::Gossip if self.root.is_some() => bail!("gossip has no root; leave out --root"),
             Kind::Gossip => plan::Kind::Gossip,
         };
-        let mut collective = plan::Collective::on(&network.topology, kind)?;
+        let mut collective = plan::Collective::on(topology, kind)?;
         let find = |name: &String| directory.endpoint(name.trim()).map(|id| id.index());
         if let Some(root) = &self.root {
             collective.root = find(root)?;
