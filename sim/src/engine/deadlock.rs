@@ -51,7 +51,7 @@ impl Engine<'_> {
         let stays_short_of = |next: u32, slots: u32| {
             let depth = self.network.transport(LinkId(next >> vc_bits)).depth;
             let buffer = &fabric.channels[next as usize];
-            depth - (buffer.written as u32).wrapping_sub(buffer.read) < slots
+            depth - u32::from((buffer.written as u16).wrapping_sub(buffer.read)) < slots
                 && stuck.contains(&next)
         };
         if fabric.channels[id as usize].stage == Stage::Moving {

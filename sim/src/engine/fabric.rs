@@ -41,7 +41,9 @@ pub(super) fn any_has_room<const V: usize>(levels: &[Level; V], needs: &[Need; V
 pub(super) struct Channel {
     /// The flits sent so far. It runs ahead of `read + count` by those that are on the link.
     pub written: u64,
-    pub read: u32,
+    pub read: u16,
+    /// Where the buffer starts among the rings.
+    ring: u32,
     /// The channel that the front packet owns. Until then, the first of the link that it asks for.
     pub next: u32,
     /// Added to an output's `turn`, this is the channel's claim on it.
@@ -156,6 +158,7 @@ impl Fabric {
                 levels[id] = FREE + transport.depth as Level;
                 head_needs[id] = ENOUGH - FREE - network.head_credits(link, vc) as Need;
                 channels[id] = Channel {
+                    ring: (id << ring_bits) as u32,
                     bid: Arbiter::bid(id, to.port().unwrap_or(0)),
                     flit_event: arrival.after(transport.flit_delay),
                     credit_event: Event::Credit.after(transport.credit_delay),
@@ -217,13 +220,13 @@ pub(super) struct Mover<'a> {
 impl Mover<'_> {
     #[inline(always)]
     fn slot(&self, id: u32, position: u32) -> u32 {
-        id * (self.ring_mask + 1) + (position & self.ring_mask)
+        self.channels[id].ring | position & self.ring_mask
     }
 
     /// The flit that is `depth` places behind the front of a buffer.
     #[inline(always)]
     pub fn peek(&self, id: u32, depth: u16) -> Flit {
-        self.rings[self.slot(id, self.channels[id].read.wrapping_add(depth.into()))]
+        self.rings[self.slot(id, self.channels[id].read.wrapping_add(depth).into())]
     }
 
     /// Removes the front flit of a buffer, and returns its credit.
