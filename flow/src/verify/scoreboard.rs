@@ -32,6 +32,8 @@ struct Sending {
     words: Vec<u64>,
     beats: u32,
     just_ended: bool,
+    /// Whether it began while every redundant path was down. With one left it must arrive.
+    cut_off: bool,
     /// Whether the routes at its first beat left it out.
     refused: bool,
 }
@@ -55,6 +57,8 @@ pub struct Scoreboard<'a> {
     receiving: Vec<Receiving>,
     /// Whether all redundant paths have been down at once since the reset.
     was_cut_off: bool,
+    /// The same for the latest cycles, this one in bit 0.
+    lately_cut_off: u8,
     pub flits: u64,
     pub packets: u64,
     pub dropped: u64,
@@ -72,6 +76,7 @@ impl<'a> Scoreboard<'a> {
             sending,
             receiving,
             was_cut_off: false,
+            lately_cut_off: 0,
             flits: 0,
             packets: 0,
             dropped: 0,
@@ -104,8 +109,10 @@ impl<'a> Scoreboard<'a> {
     }
 
     pub fn observe(&mut self, inputs: &Values, outputs: &Values) -> Check {
-        self.was_cut_off |=
+        let cut_off =
             self.pins.path_down.is_some_and(|pin| inputs.get(pin).count_ones() == pin.width);
+        self.was_cut_off |= cut_off;
+        self.lately_cut_off = self.lately_cut_off << 1 | u8::from(cut_off);
         self.pins
             .sources
             .iter()
@@ -130,6 +137,8 @@ impl<'a> Scoreboard<'a> {
                 packet.refused = self.network.header(source, destination).is_none();
             }
             packet.words.extend(inputs.words_of(&pins.data));
+            // The input passes a register, and under circuit switching the first beat waits a cycle.
+            packet.cut_off |= packet.beats == 0 && self.lately_cut_off & 0b110 != 0;
             packet.beats += 1;
             packet.just_ended = inputs.is_set(pins.last);
         }
@@ -143,7 +152,7 @@ impl<'a> Scoreboard<'a> {
         let refused = packet.refused;
         let must_flag = refused || guard.max_packet_flits.is_some_and(|most| packet.beats > most);
         let cut_off =
-            self.was_cut_off && !refused && network.failover_field(source, destination).is_some();
+            packet.cut_off && !refused && network.failover_field(source, destination).is_some();
         if flagged != must_flag && !(flagged && (guard.stall_cycles.is_some() || cut_off)) {
             let fate = if flagged {
                 "was dropped for no reason"
