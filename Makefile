@@ -4,8 +4,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 ## Takes a KUS and a mesh from their files to Verilog verified under Verilator.
 demo: tools
-	cargo build --locked --profile quick
-	@scripts/demo target/quick/nocsmith
+	cargo build --locked
+	@scripts/demo "$${CARGO_TARGET_DIR:-target}"/debug/nocsmith
 
 test: tools
 	cargo test --locked --all-features
