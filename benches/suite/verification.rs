@@ -29,7 +29,10 @@ enum Fate {
 pub fn run(bench: &mut Bench) {
     speed(bench);
     coverage(bench);
-    planted_faults(bench);
+    match nocsmith_flow::tool::find(&["yosys-abc"], "it comes with the native build of Yosys") {
+        Ok(_) => planted_faults(bench),
+        Err(missing) => bench.score("planted faults", &missing.to_string(), false),
+    }
 }
 
 /// Runs `verify` with a cache that starts empty.
