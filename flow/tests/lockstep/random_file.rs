@@ -80,8 +80,15 @@ pub fn network(seed: u64) -> String {
     // Most named algorithms would strand packets at a fault.
     let by_default = !faults.is_empty() && !tolerant && programmable.is_empty();
     let routing = if by_default { String::new() } else { routing(dice, algorithms) };
-    let (router, endpoints) = (router(dice), endpoints(dice));
+    let (router, endpoints) = (router(dice), endpoints(dice) + &forwards(dice));
     format!("{topology}{faults}[routing]\n{routing}{programmable}[router]\n{router}{endpoints}")
+}
+
+/// A chain that crosses itself on a line, and so may need a second virtual network.
+fn forwards(dice: &mut Dice) -> String {
+    dice.maybe(10, |_| {
+        "[[forward]]\nendpoint = 2\nfrom = [0]\nto = [1]\n[[forward]]\nendpoint = 1\nfrom = [2]\nto = [3]".into()
+    })
 }
 
 fn faults(dice: &mut Dice, topology: &str) -> String {
