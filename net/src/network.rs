@@ -138,6 +138,12 @@ impl Network {
         [source, destination].iter().all(|&id| !self.topology.endpoint(id).passive).then_some(field)
     }
 
+    /// A mask of the pair's redundant paths that `[faults]` breaks, whatever `path_down` says.
+    #[inline]
+    pub fn broken_paths(&self, source: EndpointId, destination: EndpointId) -> u64 {
+        self.routes.failover.as_ref().map_or(0, |paths| paths.broken_paths(source, destination))
+    }
+
     /// The guard of `endpoint`, with the network's own limit on packet length applied.
     pub fn guard(&self, endpoint: EndpointId) -> Guard {
         let guard = self.topology.endpoint(endpoint).guard;

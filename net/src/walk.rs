@@ -75,8 +75,9 @@ impl<'a> Walk<'a> {
         for index in (0..self.sources.len()).take_while(|_| routes.failover.is_some()) {
             let State { link, header, .. } = self.states[index];
             if let Some(field) = self.network.failover_field(self.sources[index], destination) {
-                for path in 0..field.radix {
-                    self.reach(link, 0, header & !field.mask() | field.put(path));
+                let broken = self.network.broken_paths(self.sources[index], destination);
+                for path in (0..field.radix).filter(|path| broken >> path & 1 == 0) {
+                    self.reach(link, 0, field.replace(header, path));
                 }
             }
         }

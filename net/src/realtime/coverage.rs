@@ -21,6 +21,10 @@ pub(super) fn check(network: &Network, schedule: &Schedule) -> Result<(), NoBoun
     if !routes_itself(network) {
         return covers_only("`self-routing`");
     }
+    // Routes that take a detour can part and meet again.
+    if network.routes.failover.as_ref().is_some_and(|failover| !failover.broken.is_empty()) {
+        return covers_only("a fault-tolerant KUS whose redundant paths all work");
+    }
     if router.switching != Switching::Wormhole {
         return covers_only("wormhole switching");
     }

@@ -28,6 +28,11 @@ impl Field {
     pub fn put(self, value: u32) -> u32 {
         (u64::from(value) << self.offset) as u32
     }
+
+    /// `header` with `value` in this field.
+    pub fn replace(self, header: u32, value: u32) -> u32 {
+        header & !self.mask() | self.put(value)
+    }
 }
 
 /// The fields of a header, lowest bits first.

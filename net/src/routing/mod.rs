@@ -3,6 +3,7 @@
 pub mod algorithms;
 mod books;
 mod compile;
+mod failover;
 mod header;
 pub mod programmable;
 mod relation;
@@ -12,8 +13,9 @@ mod view;
 pub use algorithms::table::write as csv;
 pub use algorithms::{Algorithms, Context};
 pub(crate) use compile::compile;
+pub use failover::Failover;
 pub use header::{Field, Layout};
 pub(crate) use relation::same_headers;
-pub use relation::{Arrival, Choices, Failover, Hop, Rewrite, Routing};
+pub use relation::{Arrival, Choices, Hop, Rewrite, Routing};
 pub use routes::{Candidate, Decision, DecisionId, Routes};
 pub use view::{Term, View};

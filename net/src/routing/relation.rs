@@ -1,5 +1,6 @@
 //! The trait that a routing algorithm implements.
 
+use super::Failover;
 use super::header::{Field, Layout};
 use super::view::{Term, View};
 use crate::topology::{Heading, Topology};
@@ -127,14 +128,6 @@ macro_rules! same_headers {
 }
 pub(crate) use same_headers;
 
-/// Redundant paths between the endpoints that are not passive. A source writes the number of a
-/// working path in `field`: the one in its address book if that works, else the next that does.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failover {
-    /// Only the headers of packets between endpoints that are not passive are changed.
-    pub field: Field,
-}
-
 /// The head of a packet at a node's input.
 #[derive(Clone, Copy)]
 pub struct Arrival<'a> {
@@ -195,7 +188,7 @@ impl Choices {
     /// The packet leaves with `value` in `field`, whichever channel it takes.
     pub fn set(&mut self, field: Field, value: u32) {
         self.rewrite.clear |= field.mask();
-        self.rewrite.set = self.rewrite.set & !field.mask() | field.put(value);
+        self.rewrite.set = field.replace(self.rewrite.set, value);
     }
 
     pub fn clear(&mut self) {

@@ -164,7 +164,7 @@ impl View {
         let mut header = here;
         for (term, digit) in self.terms().zip(self.digits(index)) {
             if let Some(digit) = digit {
-                header = header & !term.field.mask() | term.field.put(term.example(digit, here)?);
+                header = term.field.replace(header, term.example(digit, here)?);
             }
         }
         (self.index(header, here) == index).then_some(header)

@@ -1,5 +1,7 @@
 //! `self-routing`: the source writes the output ports, and each stage reads its own field.
 
+use std::collections::BTreeMap;
+
 use super::Context;
 use crate::routing::{Arrival, Choices, Failover, Field, Layout, Routing, Term, View};
 use crate::topology::Family;
@@ -32,12 +34,14 @@ impl Routing for SelfRouting {
 
     fn header(&self, topology: &Topology, source: EndpointId, to: EndpointId) -> Option<u32> {
         let Some(kus) = Kus::of(topology) else { return Some(to.0) };
-        let fields = self.layout.fields.iter().zip(kus.header(source, to));
-        Some(fields.map(|((_, field), &port)| field.put(port)).sum())
+        let header = self.usual_header(kus, source, to);
+        let Some(failover) = &self.failover else { return Some(header) };
+        failover.avoiding(failover.broken_paths(source, to), header)
     }
 
     fn book(&self, source: EndpointId) -> u32 {
-        if self.relative { source.0 } else { 0 }
+        let detours = self.failover.as_ref().is_some_and(|failover| failover.affects(source));
+        if self.relative || detours { source.0 + 1 } else { 0 }
     }
 
     fn names_endpoints(&self) -> bool {
@@ -49,8 +53,40 @@ impl Routing for SelfRouting {
     }
 
     fn route(&self, at: &Arrival, choices: &mut Choices) {
-        let port = self.reads[at.node.index()].map_or(0, |field| field.get(at.header));
-        choices.offer(self.exits[at.node.index()].get(port as usize).copied().flatten(), 0);
+        choices.offer(self.exit(at.node, at.header), 0);
+    }
+}
+
+impl SelfRouting {
+    fn usual_header(&self, kus: &Kus, source: EndpointId, to: EndpointId) -> u32 {
+        let fields = self.layout.fields.iter().zip(kus.header(source, to));
+        fields.map(|((_, field), &port)| field.put(port)).sum()
+    }
+
+    fn exit(&self, node: NodeId, header: u32) -> Option<LinkId> {
+        let port = self.reads[node.index()].map_or(0, |field| field.get(header));
+        self.exits[node.index()].get(port as usize).copied().flatten()
+    }
+
+    fn arrives(&self, topology: &Topology, source: EndpointId, header: u32) -> bool {
+        let onward = |&link: &LinkId| self.exit(topology.link(link).to.node()?, header);
+        let last = std::iter::successors(topology.endpoint(source).injection, onward).last();
+        last.is_some_and(|link| topology.link(link).to.node().is_none())
+    }
+
+    /// The failover among the paths that `field` names.
+    fn among_paths(&self, topology: &Topology, kus: &Kus, field: Field) -> Failover {
+        let actives = topology.endpoint_ids().filter(|&id| !topology.endpoint(id).passive);
+        let pairs = actives.clone().flat_map(|from| actives.clone().map(move |to| (from, to)));
+        let mut broken = BTreeMap::new();
+        for (from, to) in pairs.take_while(|_| topology.damage.is_some()) {
+            let header = self.usual_header(kus, from, to);
+            let fails = |&path: &u32| !self.arrives(topology, from, field.replace(header, path));
+            for path in (0..field.radix).filter(fails) {
+                *broken.entry((from, to)).or_default() |= 1 << path;
+            }
+        }
+        Failover { field, broken }
     }
 }
 
@@ -81,11 +117,15 @@ fn stages(topology: &Topology, kus: &Kus) -> Result<SelfRouting> {
         };
         stage.exits.iter().map(|exit| exit.and_then(link_to)).collect()
     });
-    Ok(SelfRouting {
+    let mut routing = SelfRouting {
         layout,
         reads: kus.stages.iter().map(|stage| stage.reads.map(|field| fields[field])).collect(),
         exits: exits.collect(),
         relative: kus.design().is_some(),
-        failover: (kus.form == Form::FaultTolerant).then(|| Failover { field: fields[0] }),
-    })
+        failover: None,
+    };
+    if kus.form == Form::FaultTolerant {
+        routing.failover = Some(routing.among_paths(topology, kus, fields[0]));
+    }
+    Ok(routing)
 }
