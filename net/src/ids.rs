@@ -7,10 +7,12 @@ macro_rules! id {
         pub struct $name(pub u32);
 
         impl $name {
+            #[inline]
             pub fn new(index: usize) -> Self {
                 Self(index as u32)
             }
 
+            #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
             }
@@ -32,11 +34,13 @@ id!(
 );
 
 /// The bits needed to tell `count` values apart: 0 for a single value.
+#[inline]
 pub fn bits_for(count: u32) -> u32 {
     count.next_power_of_two().trailing_zeros()
 }
 
 /// A mask of the lowest `count` bits.
+#[inline]
 pub fn low_bits(count: u32) -> u32 {
     ((1u64 << count) - 1) as u32
 }

@@ -1,4 +1,4 @@
-//! The routes of one pair, as sequences of nodes.
+//! The routes of one pair.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,34 @@ use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
 use crate::walk::Walk;
-use crate::{EndpointId, Error, Network, NodeId, Result};
+use crate::{EndpointId, Error, LinkId, Network, NodeId, Result};
+
+/// A faulty table may lead round a loop, so [`first_route`] gives up after this many links.
+const LONGEST_ROUTE: usize = u16::MAX as usize;
+
+/// The links that a packet crosses if it takes its first choice at every node, from injection on. It
+/// arrives if the last is the destination's ejection link. Empty if the source refuses it.
+pub fn first_route(
+    network: &Network,
+    source: EndpointId,
+    destination: EndpointId,
+) -> impl Iterator<Item = LinkId> {
+    let Network { topology, routes, .. } = network;
+    let start = topology.endpoint(source).injection.zip(network.header(source, destination));
+    let (start, last) =
+        (start.map(|(link, header)| (link, 0, header)), topology.endpoint(destination).ejection);
+    let hops = std::iter::successors(start, move |&(link, vc, header)| {
+        let node = topology.link(link).to.node()?;
+        let decision = routes.decision(link, vc, routes.entry(node, link, header));
+        let outputs = &topology.node(node).outputs;
+        let mut choices = decision.candidates.iter().map(|c| (outputs[usize::from(c.port)], c.vcs));
+        let arrival = choices.clone().find(|&(next, _)| Some(next) == last);
+        let onward = || choices.find(|&(next, _)| topology.link(next).to.node().is_some());
+        let (next, vcs) = arrival.or_else(onward)?;
+        Some((next, vcs.trailing_zeros(), decision.rewrite.apply(header)))
+    });
+    hops.map(|(link, ..)| link).take(LONGEST_ROUTE)
+}
 
 /// The distinct node sequences by which a pair's packets can arrive.
 ///

@@ -12,7 +12,7 @@ pub fn network_file(algorithms: &Algorithms) -> Value {
     let mut schema = of::<Spec>();
     schema["title"] = "nocsmith network file".into();
     let sections = &mut schema["properties"];
-    choose_by(&mut sections["topology"], "kind", topology::keys::by_kind());
+    choose_by(&mut sections["topology"], "kind", topology::keys_by_kind());
     let own_keys = algorithms.names().map(|name| (name, algorithms::keys::of(name)));
     choose_by(&mut sections["routing"], "algorithm", own_keys);
     schema

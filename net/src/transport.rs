@@ -69,7 +69,7 @@ impl RouterSettings {
         }
         let longest = spec.max_packet_flits.unwrap_or(1);
         within("router.max_packet_flits", longest, 1..=limits::PACKET_FLITS)?;
-        if buffers_whole_packets(spec.switching) {
+        if spec.switching.buffers_whole_packets() {
             if spec.max_packet_flits.is_none() {
                 return Err(Error::at(
                     "router.switching",
@@ -95,10 +95,6 @@ impl RouterSettings {
     }
 }
 
-fn buffers_whole_packets(switching: Switching) -> bool {
-    matches!(switching, Switching::CutThrough | Switching::StoreAndForward)
-}
-
 /// A KUS has many short stages, so by default each gets the least buffering that keeps full rate.
 fn is_lean(topology: &Topology) -> bool {
     matches!(topology.family, Family::Kus(_))
@@ -120,7 +116,8 @@ pub(crate) fn plan(
             (_, true) => spec.ejection_vcs,
             _ => routes.vcs,
         };
-        let whole = settings.max_packet_flits.filter(|_| buffers_whole_packets(settings.switching));
+        let whole =
+            settings.max_packet_flits.filter(|_| settings.switching.buffers_whole_packets());
         let head_credits = whole.filter(|_| !injects && !ejects).unwrap_or(1);
         // A sender that only asks "is there room?", and sends in the same cycle, needs no counter.
         let asks_only_for_room = vcs == 1 && !routes.adaptive && whole.is_none();
@@ -128,10 +125,10 @@ pub(crate) fn plan(
         let lean = is_lean(topology) && spec.buffer_flits.is_none() && whole.is_none();
         // A register passes `ready` through, so no path may lead from one into another.
         let feeds_no_sink =
-            link.to.node().is_some_and(|node| topology.ejections(node).count() == 0);
+            || link.to.node().is_some_and(|node| topology.ejections(node).next().is_none());
         let plain = lean && asks_only_for_room && settings.hop_cycles == 1;
         let (flow, credit_delay) = match direct {
-            true if plain && (ejects || injects && feeds_no_sink) => (Flow::Register, 0),
+            true if plain && (ejects || injects && feeds_no_sink()) => (Flow::Register, 0),
             true => (Flow::ReadyValid, 1),
             false => (Flow::Credits, 2 + stages),
         };

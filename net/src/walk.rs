@@ -1,6 +1,7 @@
 //! The states that packets for one destination can reach, found through the compiled tables.
 
-use crate::ids::{low_bits, ones};
+use crate::ids::ones;
+use crate::proof::Channel;
 use crate::topology::Terminal;
 use crate::{EndpointId, LinkId, Network};
 
@@ -21,6 +22,12 @@ pub struct State {
     pub strands: bool,
     /// The next state of the same channel.
     sibling: u32,
+}
+
+impl State {
+    pub fn channel(&self) -> Channel {
+        Channel { link: self.link, vc: self.vc }
+    }
 }
 
 /// A graph of [`State`]s. Its memory is reused from one destination to the next.
@@ -51,7 +58,7 @@ impl<'a> Walk<'a> {
             successors: Vec::new(),
             first_successor: Vec::new(),
             latest: vec![NONE; network.topology.links.len() * routes.vcs as usize],
-            representatives: standing.fold(0, |mask, vc| mask | 1 << vc) & low_bits(routes.vcs),
+            representatives: standing.fold(0, |mask, vc| mask | 1 << vc),
         }
     }
 

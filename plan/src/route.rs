@@ -1,5 +1,6 @@
 //! The route that a packet takes through an idle network: its first choice at every router.
 
+use nocsmith_net::paths::first_route;
 use nocsmith_net::walk::Walk;
 use nocsmith_net::{EndpointId, LinkId, Network};
 
@@ -13,25 +14,9 @@ pub fn follow(
     to: EndpointId,
     route: &mut Vec<LinkId>,
 ) -> bool {
-    let Network { topology, routes, .. } = network;
     route.clear();
-    let start = topology.endpoint(from).injection.zip(network.header(from, to));
-    let Some((mut link, mut header)) = start else { return false };
-    let (last, mut vc) = (topology.endpoint(to).ejection, 0);
-    while let Some(node) = topology.link(link).to.node() {
-        route.push(link);
-        let decision = routes.decision(link, vc, routes.entry(node, link, header));
-        let outputs = &topology.node(node).outputs;
-        let mut choices = decision.candidates.iter().map(|c| (outputs[usize::from(c.port)], c.vcs));
-        let arrival = choices.clone().find(|&(next, _)| Some(next) == last);
-        let onward = || choices.find(|&(next, _)| topology.link(next).to.node().is_some());
-        // A faulty table may lead round a loop.
-        let choice = arrival.or_else(onward).filter(|_| route.len() < usize::from(NO_ROUTE));
-        let Some((next, vcs)) = choice else { return false };
-        (link, vc, header) = (next, vcs.trailing_zeros(), decision.rewrite.apply(header));
-    }
-    route.push(link);
-    true
+    route.extend(first_route(network, from, to));
+    route.last().is_some_and(|&last| Some(last) == network.topology.endpoint(to).ejection)
 }
 
 /// The links between routers on the route of every pair, indexed by `from * endpoints + to`.

@@ -9,10 +9,9 @@ use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
-use super::dependencies::{Channel, Dependencies};
+use super::Channel;
+use super::dependencies::Dependencies;
 use super::reach::over_destinations;
-use crate::Network;
-use crate::spec::Switching;
 use crate::walk::Walk;
 
 /// Returns the number of escape channels, or what stands in the way of the proof.
@@ -39,9 +38,7 @@ pub(super) fn check(all: &Dependencies) -> Result<u64, String> {
     loop {
         let ranks = rank(&known)
             .ok_or_else(|| format!("the escape channels depend on each other {kind} in a cycle"))?;
-        let search = |found: &mut Findings, network: &Network, walk: &Walk, _| {
-            found.search(network, all, &ranks, walk);
-        };
+        let search = |found: &mut Findings, walk: &Walk, _| found.search(all, &ranks, walk);
         let mut against: FxHashMap<NodeIndex, NodeIndex> = FxHashMap::default();
         for found in over_destinations(network, |_, _| true, Findings::default, search) {
             if found.livelock {
@@ -50,9 +47,7 @@ pub(super) fn check(all: &Dependencies) -> Result<u64, String> {
             against.extend(found.against);
         }
         // A packet that fits one buffer holds no escape channel while it waits in another.
-        let whole_packets =
-            matches!(network.router.switching, Switching::CutThrough | Switching::StoreAndForward);
-        if against.is_empty() || whole_packets {
+        if against.is_empty() || network.router.switching.buffers_whole_packets() {
             let escapes = all.used.iter().filter(|channel| channel.is_escape(network));
             return Ok(escapes.flat_map(|channel| channel.lanes(network)).count() as u64);
         }
@@ -82,7 +77,7 @@ struct Findings {
 }
 
 impl Findings {
-    fn search(&mut self, network: &Network, all: &Dependencies, ranks: &[u32], walk: &Walk) {
+    fn search(&mut self, all: &Dependencies, ranks: &[u32], walk: &Walk) {
         let Ok(order) = walk.successors_first() else {
             self.livelock = true;
             return;
@@ -95,8 +90,8 @@ impl Findings {
             }
             let next = walk.successors(state).iter().map(|&next| lowest[next as usize]).min();
             let next = next.unwrap_or(lowest[state]);
-            let channel = Channel { link: walk.states[state].link, vc: walk.states[state].vc };
-            if !channel.is_escape(network) {
+            let channel = walk.states[state].channel();
+            if !channel.is_escape(all.network) {
                 lowest[state] = next;
                 continue;
             }

@@ -32,8 +32,7 @@ impl EscapeGraph {
         let (mut lanes, mut walk) = (vec![0; count], Walk::new(network));
         for destination in topology.endpoint_ids() {
             walk.explore(topology.endpoint_ids(), destination);
-            let channel =
-                |state: usize| Channel { link: walk.states[state].link, vc: walk.states[state].vc };
+            let channel = |state: usize| walk.states[state].channel();
             let escape = |state: usize| {
                 let Channel { link, vc } = channel(state);
                 channel(state)

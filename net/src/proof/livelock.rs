@@ -14,10 +14,10 @@ pub struct Livelock {
 
 /// The loop of the lowest destination that has one.
 pub(super) fn find(network: &Network) -> Option<Livelock> {
-    let search = |found: &mut Option<Livelock>, _: &Network, walk: &Walk, destination| {
+    let search = |found: &mut Option<Livelock>, walk: &Walk, destination| {
         if let (None, Err(states)) = (&found, walk.successors_first()) {
-            let states = states.into_iter().map(|state| walk.states[state as usize]);
-            let channels = states.map(|state| Channel { link: state.link, vc: state.vc }).collect();
+            let channels =
+                states.iter().map(|&state| walk.states[state as usize].channel()).collect();
             *found = Some(Livelock { destination, channels });
         }
     };

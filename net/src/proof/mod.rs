@@ -1,5 +1,6 @@
 //! The proof that a network cannot deadlock, or the packets that show that it can.
 
+mod channel;
 mod dependencies;
 mod duato;
 mod extended;
@@ -8,7 +9,7 @@ mod reach;
 mod witness;
 mod worms;
 
-pub use dependencies::Channel;
+pub use channel::Channel;
 pub use extended::EscapeGraph;
 pub use livelock::Livelock;
 pub use reach::{Reach, Stranded};
@@ -80,7 +81,7 @@ impl Verdict {
 pub fn prove(network: &Network) -> Result<Proof> {
     let (reach, no_forwarding) = (Reach::find(network)?, Forwarding::default());
     let graph = Dependencies::new(network, &reach, &no_forwarding);
-    let mut verdict = match graph.shortest_cycle(|_| true) {
+    let mut verdict = match graph.cycle() {
         None => Verdict::Free(Reason::Acyclic),
         Some(cycle) => match duato::check(&graph) {
             Ok(count) => Verdict::Free(Reason::EscapeChannels { count }),

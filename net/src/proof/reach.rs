@@ -4,6 +4,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use crate::routing::Decision;
+use crate::topology::Partners;
 use crate::walk::Walk;
 use crate::{EndpointId, Error, LinkId, Network, NodeId, Result, limits};
 
@@ -63,11 +64,21 @@ impl Reach {
             used: FixedBitSet::with_capacity(starts[topology.links.len()]),
             starts,
         };
-        let parts = over_destinations(network, sends, || nothing.clone(), Self::record);
+        let partners = Partners::new(topology);
+        let record = |reach: &mut Self, walk: &Walk, destination| {
+            reach.record(network, walk, partners.of(destination), destination);
+        };
+        let parts = over_destinations(network, sends, || nothing.clone(), record);
         Ok(parts.into_iter().fold(nothing.clone(), Self::merge))
     }
 
-    fn record(&mut self, network: &Network, walk: &Walk, destination: EndpointId) {
+    fn record(
+        &mut self,
+        network: &Network,
+        walk: &Walk,
+        partners: &[EndpointId],
+        destination: EndpointId,
+    ) {
         let mut strands = false;
         for state in &walk.states {
             let start = self.entries_of(network, state.link, state.vc).start;
@@ -76,7 +87,7 @@ impl Reach {
         }
         let topology = &network.topology;
         let mut accepted = walk.sources.iter().peekable();
-        for source in topology.endpoint_ids() {
+        for &source in partners.iter().take_while(|_| walk.sources.len() < partners.len()) {
             if accepted.next_if_eq(&&source).is_none() && network.is_pair(source, destination) {
                 self.unreachable_pairs += 1;
                 keep_example(&mut self.refused, Stranded { source, destination, at: None });
@@ -137,24 +148,22 @@ fn keep_example(examples: &mut Vec<Stranded>, pair: Stranded) {
     }
 }
 
-/// Walks from all sources that `sends` accepts to each destination in turn, on all cores. Each thread folds its walks
-/// into a value of its own.
+/// Walks from all sources that `sends` accepts to each destination in turn, on all cores. Each
+/// thread folds its walks into a value of its own.
 pub(super) fn over_destinations<T: Send>(
     network: &Network,
     sends: impl Fn(EndpointId, EndpointId) -> bool + Sync,
     start: impl Fn() -> T + Sync,
-    visit: impl Fn(&mut T, &Network, &Walk, EndpointId) + Sync,
+    visit: impl Fn(&mut T, &Walk, EndpointId) + Sync,
 ) -> Vec<T> {
     const FEW_ENDPOINTS: usize = 128;
-    let endpoints = network.topology.endpoint_ids();
+    let (endpoints, partners) = (network.topology.endpoint_ids(), Partners::new(&network.topology));
     let run = |part: usize, parts: usize| {
         let (mut walk, mut folded) = (Walk::new(network), start());
         for destination in endpoints.clone().skip(part).step_by(parts) {
-            walk.explore(
-                endpoints.clone().filter(|&source| sends(source, destination)),
-                destination,
-            );
-            visit(&mut folded, network, &walk, destination);
+            let sources = partners.of(destination).iter().copied();
+            walk.explore(sources.filter(|&source| sends(source, destination)), destination);
+            visit(&mut folded, &walk, destination);
         }
         folded
     };

@@ -3,8 +3,8 @@
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
 
-use super::Verdict;
-use super::dependencies::{Channel, Dependencies, Wait, short_cycle};
+use super::dependencies::{Dependencies, Wait, short_cycle};
+use super::{Channel, Verdict};
 use crate::spec::Switching;
 use crate::walk::{State, Walk};
 use crate::{EndpointId, Network};

@@ -4,10 +4,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dependencies::{Channel, Dependencies};
+use super::dependencies::Dependencies;
 use super::witness::nearest_first;
-use super::{BlockedPacket, Verdict};
-use crate::spec::Switching;
+use super::{BlockedPacket, Channel, Verdict};
 use crate::walk::Walk;
 use crate::{EndpointId, Network};
 
@@ -35,8 +34,7 @@ fn list(all: &Dependencies) -> FxHashMap<Worm, Example> {
     let (mut worms, mut walk, mut paths) = (FxHashMap::default(), Walk::new(network), 0);
     for destination in network.topology.endpoint_ids() {
         walk.explore(network.topology.endpoint_ids(), destination);
-        let channel =
-            |state: usize| Channel { link: walk.states[state].link, vc: walk.states[state].vc };
+        let channel = |state: usize| walk.states[state].channel();
         let vertex = |state: usize| all.vertex(channel(state)).index();
         let lanes = |state: usize| channel(state).lanes(network).count();
         let mut pending: Vec<Vec<usize>> =
@@ -131,7 +129,7 @@ fn viable(examples: &FxHashMap<Worm, Example>) -> Vec<&Worm> {
 }
 
 pub(super) fn find(all: &Dependencies) -> Option<Verdict> {
-    if matches!(all.network.router.switching, Switching::CutThrough | Switching::StoreAndForward) {
+    if all.network.router.switching.buffers_whole_packets() {
         return None;
     }
     let (examples, channels) = (list(all), all.graph.node_count());

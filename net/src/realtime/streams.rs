@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use petgraph::unionfind::UnionFind;
 
+use super::Schedule;
 use super::coverage::is_contained;
-use super::{Schedule, route};
+use crate::paths::first_route;
 use crate::{EndpointId, LinkId, Network};
 
 /// A count or a time without a limit. Sums and products saturate at it.
@@ -129,7 +130,7 @@ impl<'a> Streams<'a> {
         let network = self.network;
         let (mut links, mut flight, mut stall) = (Vec::new(), 0, 0);
         for sink in sinks {
-            let path: Vec<LinkId> = route(network, source, sink).collect();
+            let path: Vec<LinkId> = first_route(network, source, sink).collect();
             let transports = || path.iter().map(|&link| network.transport(link));
             flight = flight.max(transports().map(|link| u64::from(link.flit_delay)).sum());
             self.echo = self.echo.max(transports().map(|link| u64::from(link.credit_delay)).sum());

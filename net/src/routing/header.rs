@@ -11,20 +11,24 @@ pub struct Field {
 }
 
 impl Field {
+    #[inline]
     pub fn width(self) -> u32 {
         bits_for(self.radix)
     }
 
     /// The field's bits within a header.
+    #[inline]
     pub fn mask(self) -> u32 {
         self.put(low_bits(self.width()))
     }
 
+    #[inline]
     pub fn get(self, header: u32) -> u32 {
         (u64::from(header) >> self.offset) as u32 & low_bits(self.width())
     }
 
     /// A header that holds `value` in this field and zero elsewhere.
+    #[inline]
     pub fn put(self, value: u32) -> u32 {
         (u64::from(value) << self.offset) as u32
     }

@@ -3,11 +3,14 @@
 pub mod algorithms;
 mod books;
 mod compile;
+mod deal;
 mod failover;
 mod header;
+mod pool;
 pub mod programmable;
 mod relation;
 mod routes;
+mod tabulate;
 mod view;
 
 pub use algorithms::table::write as csv;

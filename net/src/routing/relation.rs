@@ -34,6 +34,12 @@ pub trait Routing {
         true
     }
 
+    /// A finer [`reads_input`](Self::reads_input): the inputs of a node that have the same number
+    /// share one table. `None` gives an input its own.
+    fn input_group(&self, _link: LinkId, _class: Option<u32>) -> Option<u32> {
+        (!self.reads_input()).then_some(0)
+    }
+
     /// The header that `source` gives a packet for `destination`, or `None` if it has no route.
     fn header(&self, topology: &Topology, _source: EndpointId, to: EndpointId) -> Option<u32> {
         topology.exit(to).map(|node| self.here(node))

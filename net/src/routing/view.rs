@@ -37,10 +37,12 @@ impl Term {
         Self { field, relative: false, bounds, low_bits: 0 }
     }
 
+    #[inline]
     pub fn radix(&self) -> u32 {
         (self.bounds.len() as u32 + 1) << self.low_bits
     }
 
+    #[inline]
     fn origin(&self, here: u32) -> i32 {
         if self.relative { self.field.get(here) as i32 } else { 0 }
     }
@@ -122,12 +124,18 @@ impl View {
     /// The table entry for `header` at a router whose own address is `here`.
     #[inline]
     pub fn index(&self, header: u32, here: u32) -> u32 {
-        let (mut index, mut stride) = (0, 1);
+        let (mut index, mut before) = (0, 1);
         for term in &self.first {
-            let decides = index == 0 && (header ^ here) & term.field.mask() != 0;
-            index |= u32::from(decides) * (stride + term.digit(header, here));
-            stride += term.radix();
+            if (header ^ here) & term.field.mask() != 0 {
+                index = before + term.digit(header, here);
+                break;
+            }
+            before += term.radix();
         }
+        if self.all.is_empty() {
+            return index;
+        }
+        let mut stride = self.first_radix();
         for term in &self.all {
             index += stride * term.digit(header, here);
             stride *= term.radix();

@@ -63,3 +63,10 @@ pub enum Switching {
     /// A probe reserves the path, an acknowledgement returns, and the data follows.
     Circuit,
 }
+
+impl Switching {
+    /// Whether a packet that waits lies in a single buffer.
+    pub fn buffers_whole_packets(self) -> bool {
+        matches!(self, Self::CutThrough | Self::StoreAndForward)
+    }
+}

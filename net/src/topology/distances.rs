@@ -12,18 +12,50 @@ use crate::{LinkId, NodeId};
 /// The distance between nodes that no path joins.
 pub const UNREACHABLE: u64 = u64::MAX;
 
+/// The queue of Dijkstra's search. Items that come in order of distance, as all do where links weigh
+/// the same, skip the heap.
+pub(crate) struct Nearest<T> {
+    in_order: VecDeque<(u64, T)>,
+    others: BinaryHeap<Reverse<(u64, T)>>,
+}
+
+impl<T: Ord> Nearest<T> {
+    /// The `starts` are at distance 0.
+    pub fn new(starts: impl IntoIterator<Item = T>) -> Self {
+        let in_order = starts.into_iter().map(|start| (0, start)).collect();
+        Self { in_order, others: BinaryHeap::new() }
+    }
+
+    pub fn push(&mut self, distance: u64, item: T) {
+        match self.in_order.back() {
+            Some(&(last, _)) if distance < last => self.others.push(Reverse((distance, item))),
+            _ => self.in_order.push_back((distance, item)),
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<(u64, T)> {
+        match (self.in_order.front(), self.others.peek()) {
+            (Some((first, _)), Some(Reverse((other, _)))) if first <= other => {
+                self.in_order.pop_front()
+            }
+            (_, Some(_)) => self.others.pop().map(|Reverse(nearest)| nearest),
+            (_, None) => self.in_order.pop_front(),
+        }
+    }
+}
+
 impl Topology {
     /// For each node, the least weight of a path from it to `target`.
     pub fn distances_to(&self, target: NodeId) -> Vec<u64> {
         let mut distances = vec![UNREACHABLE; self.nodes.len()];
         distances[target.index()] = 0;
-        let mut nearest = BinaryHeap::from([Reverse((0, target))]);
-        while let Some(Reverse((distance, node))) = nearest.pop() {
+        let mut nearest = Nearest::new([target]);
+        while let Some((distance, node)) = nearest.pop() {
             for (link, from) in self.feeders(node) {
                 let through = distance + u64::from(self.link(link).weight);
                 if through < distances[from.index()] {
                     distances[from.index()] = through;
-                    nearest.push(Reverse((through, from)));
+                    nearest.push(through, from);
                 }
             }
         }

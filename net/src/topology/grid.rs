@@ -1,12 +1,14 @@
 //! Routers on a rectangular grid of any dimension.
 
+use std::fmt::Write;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Family, Role, Topology, endpoints_per_router};
+use super::{Family, Node, Role, Topology, endpoints_per_router, grid_routers};
 use crate::error::within;
 use crate::spec::{Spec, read_section};
-use crate::{Error, LinkId, NodeId, Result, limits};
+use crate::{LinkId, NodeId, Result, limits};
 
 const MOST_DIMENSIONS: usize = 16;
 
@@ -50,6 +52,10 @@ impl Grid {
         self.size.len()
     }
 
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
+        (0..self.size.iter().product()).map(NodeId)
+    }
+
     /// The difference in id between neighbours in `dimension`.
     pub fn stride(&self, dimension: usize) -> u32 {
         self.size[..dimension].iter().product()
@@ -60,7 +66,22 @@ impl Grid {
     }
 
     pub fn coordinates(&self, node: NodeId) -> impl Iterator<Item = u32> {
-        (0..self.dimensions()).map(move |dimension| self.coordinate(node, dimension))
+        let mut rest = node.0;
+        self.size.iter().map(move |side| {
+            let at = rest % side;
+            rest /= side;
+            at
+        })
+    }
+
+    /// Such as `r2_0`.
+    pub(super) fn router_name(&self, node: NodeId) -> String {
+        let mut name = String::with_capacity(4 * self.dimensions());
+        for at in self.coordinates(node) {
+            name.push(if name.is_empty() { 'r' } else { '_' });
+            _ = write!(name, "{at}");
+        }
+        name
     }
 
     /// Whether `dimension` has wrap-around links. With two routers they would double the others.
@@ -141,14 +162,7 @@ pub(super) fn torus(spec: &Spec) -> Result<Topology> {
 fn sized(spec: &Spec, wraps: bool) -> Result<Topology> {
     let options: MeshOptions = read_section("topology", &spec.topology.options)?;
     let size = options.size;
-    if !(1..=MOST_DIMENSIONS).contains(&size.len()) {
-        return Err(Error::at("topology.size", format!("the size has {} dimensions", size.len()))
-            .help(format!("give 1 to {MOST_DIMENSIONS} numbers, such as `size = [4, 4]`")));
-    }
-    for &side in &size {
-        within("topology.size", side, 1..=limits::ROUTERS)?;
-    }
-    let routers = size.iter().fold(1u64, |product, &side| product.saturating_mul(side.into()));
+    let routers = grid_routers(&size, MOST_DIMENSIONS)?;
     let endpoints = endpoints_per_router("topology.size", routers, options.endpoints_per_router)?;
     Ok(build(Grid { size, wraps }, false, endpoints))
 }
@@ -175,11 +189,17 @@ pub(super) fn hypercube(spec: &Spec) -> Result<Topology> {
 }
 
 /// The routers and links of `grid`, with `endpoints` endpoints on each router.
-pub fn build(grid: Grid, one_way: bool, endpoints: u32) -> Topology {
+pub(super) fn build(grid: Grid, one_way: bool, endpoints: u32) -> Topology {
     let mut topology = Topology::new(Family::Grid(grid.clone()));
-    for node in (0..grid.size.iter().product()).map(NodeId) {
-        let place: Vec<String> = grid.coordinates(node).map(|at| at.to_string()).collect();
-        topology.add_node(format!("r{}", place.join("_")), Role::Router);
+    let links_a_dimension = grid.size.iter().map(|&side| (side as usize - 1).min(2));
+    let ports = links_a_dimension.sum::<usize>() + endpoints as usize;
+    topology.nodes.reserve(grid.nodes().len());
+    topology.links.reserve(grid.nodes().len() * (ports + endpoints as usize));
+    for node in grid.nodes() {
+        topology.add_node(grid.router_name(node), Role::Router);
+        let Node { inputs, outputs, .. } = &mut topology.nodes[node.index()];
+        inputs.reserve_exact(ports);
+        outputs.reserve_exact(ports);
     }
     // Direction by direction, so that every router numbers its ports in the same order.
     for dimension in 0..grid.dimensions() as u8 {

@@ -1,12 +1,12 @@
 //! Block designs, and the quasi-complete graphs that are built from them.
 
 use nocsmith_net::EndpointId;
-use nocsmith_net::realtime::route;
+use nocsmith_net::paths::first_route;
 use nocsmith_net::topology::kus::design::Design;
 use nocsmith_net::topology::kus::placement::fewest_switches;
-use nocsmith_net::topology::kus::{Kus, conflicts, incidence, redundancy};
+use nocsmith_net::topology::kus::{Kus, conflicts, redundancy};
 
-use crate::{assert_delivers_everything, cost, kus, spaced, try_kus};
+use crate::{assert_delivers_everything, cost, incidence, kus, spaced, try_kus};
 
 const TABLE_1: [&str; 13] = [
     "1 13 11 5",
@@ -83,7 +83,7 @@ fn the_plane_of_13_is_table_1_and_pruned_is_table_2() {
     let network = kus("form = 'design', m = 4");
     let (from, to) = (EndpointId(0), EndpointId(6));
     assert_eq!(Kus::of(&network.topology).unwrap().header(from, to), [3, 2]);
-    let second = route(&network, from, to).nth(1).unwrap();
+    let second = first_route(&network, from, to).nth(1).unwrap();
     assert_eq!(network.topology.link_name(second), "demux0 -> sw10");
 
     let pruned = "form = 'design', m = 4, actives = 3";

@@ -1,11 +1,11 @@
 //! The digraph, the reduced form, tiers, fewer actives and the fault-tolerant form.
 
-use nocsmith_net::realtime::route;
+use nocsmith_net::paths::first_route;
 use nocsmith_net::topology::Role;
-use nocsmith_net::topology::kus::{Kus, PairClass, conflicts, incidence, redundancy};
+use nocsmith_net::topology::kus::{Kus, PairClass, conflicts, redundancy};
 use nocsmith_net::{EndpointId, LinkId, Network};
 
-use crate::{assert_delivers_everything, cost, kus, spaced, table, try_kus};
+use crate::{assert_delivers_everything, cost, incidence, kus, spaced, table, try_kus};
 
 /// Keys; actives, passives, switches; crosspoints; simplex channels; and how many injective maps
 /// of the actives to the passives share no channel, of how many.
@@ -28,7 +28,7 @@ const KNOWN: [Known; 13] = [
 ];
 
 fn share_a_link(network: &Network, one: [u32; 2], other: [u32; 2]) -> bool {
-    let links = |[from, to]: [u32; 2]| route(network, EndpointId(from), EndpointId(to));
+    let links = |[from, to]: [u32; 2]| first_route(network, EndpointId(from), EndpointId(to));
     links(one).any(|link| links(other).any(|rival| rival == link))
 }
 
@@ -183,7 +183,9 @@ fn transfers_conflict_exactly_when_both_ends_of_one_kind_share_a_tree() {
         for conflict in conflicts(&network) {
             let [a, b] = conflict.transfers;
             assert!(a.0 != b.0 && a.1 != b.1);
-            assert!([a, b].iter().all(|t| route(&network, t.0, t.1).any(|l| l == conflict.link)));
+            assert!(
+                [a, b].iter().all(|t| first_route(&network, t.0, t.1).any(|l| l == conflict.link))
+            );
         }
     }
 }

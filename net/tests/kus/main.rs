@@ -5,7 +5,7 @@ mod endpoints;
 mod forms;
 mod sizing;
 
-use nocsmith_net::topology::kus::{self, Cost};
+use nocsmith_net::topology::kus::{self, Cost, SwitchRow, Usage};
 use nocsmith_net::{Error, Network, proof};
 
 fn try_kus(keys: &str) -> Result<Network, Error> {
@@ -22,9 +22,13 @@ fn cost(keys: &str) -> Cost {
     Cost::of(&kus(keys).topology)
 }
 
+fn incidence(network: &Network) -> Vec<SwitchRow> {
+    kus::incidence(&network.topology, &Usage::of(network))
+}
+
 /// The units on the inputs and on the outputs of each switch.
 fn table(network: &Network) -> Vec<String> {
-    let rows = kus::incidence(network).into_iter();
+    let rows = incidence(network).into_iter();
     rows.map(|row| format!("{} | {}", spaced(&row.inputs), spaced(&row.outputs))).collect()
 }
 

@@ -3,7 +3,8 @@
 mod releases;
 
 use nocsmith_net::Network;
-use nocsmith_net::realtime::{Schedule, route};
+use nocsmith_net::paths::first_route;
+use nocsmith_net::realtime::Schedule;
 use serde::Serialize;
 
 use crate::measure::Latencies;
@@ -114,7 +115,7 @@ fn is_overloaded(network: &Network, schedule: &Schedule) -> bool {
     let mut loads = vec![0.0; topology.links.len()];
     for flow in &schedule.flows {
         // Under adaptive routing, only the first and the last link are certain.
-        let inner = route(network, flow.source, flow.destination).skip(1);
+        let inner = first_route(network, flow.source, flow.destination).skip(1);
         let inner = inner
             .take_while(|&link| !network.routes.adaptive && topology.link(link).nodes().is_some());
         let links =

@@ -1,8 +1,8 @@
 //! Conflict freedom in the circuit: partial permutations run in lockstep with the simulator.
 
 use nocsmith_flow::verify::{Plan, builtin, verify};
+use nocsmith_net::paths::first_route;
 use nocsmith_net::proof::prove;
-use nocsmith_net::realtime::route;
 use nocsmith_net::{EndpointId, Network};
 use nocsmith_sim::traffic::random;
 use nocsmith_sim::{Delivery, Next, Packet, Workload};
@@ -30,7 +30,7 @@ impl Workload for Permutations<'_> {
 
     fn delivered(&mut self, delivery: &Delivery, _wake: &mut Vec<EndpointId>) {
         let Delivery { source, packet, delivered, .. } = *delivery;
-        let links = route(self.network, source, packet.destination);
+        let links = first_route(self.network, source, packet.destination);
         let flight: u32 = links.map(|link| self.network.transport(link).flit_delay).sum();
         let alone = u64::from(flight) + (packet.tag + 1) * u64::from(FLITS) - 1;
         self.delayed += usize::from(delivered != packet.created + alone);

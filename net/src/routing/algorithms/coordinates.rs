@@ -118,7 +118,7 @@ pub fn on_grid(context: &Context, rule: impl GridRule + 'static) -> Result<Box<d
     }
     let address =
         |node| grid.coordinates(node).zip(&axes).map(|(at, axis)| axis.field.put(at)).sum();
-    let addresses = (0..grid.size.iter().product()).map(NodeId).map(address).collect();
+    let addresses = grid.nodes().map(address).collect();
     Ok(Box::new(OnGrid { rule, layout, axes, addresses }))
 }
 

@@ -20,6 +20,10 @@ impl GridRule for DimensionOrder {
         View::first_of(directions)
     }
 
+    fn reads_input(&self) -> bool {
+        matches!(self, Self::AfterDateline)
+    }
+
     fn classes(&self) -> u32 {
         if matches!(self, Self::OneClass) { 1 } else { 2 }
     }

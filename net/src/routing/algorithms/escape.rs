@@ -96,7 +96,7 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let on_grid = topology.grid().map(|_| context.inner("minimal")).transpose()?;
     let (adaptive, translation) = match on_grid {
         Some(minimal) if minimal.layout().fields == safe.layout().fields => (minimal, None),
-        _ => (minimal::by_destination(topology)?, Some(destinations(topology, safe.as_ref()))),
+        _ => (minimal::on_any_graph(topology)?, Some(destinations(topology, safe.as_ref()))),
     };
     Ok(Box::new(Escape { safe, adaptive, translation, sticky }))
 }

@@ -1,9 +1,9 @@
 //! `hop-count` and `negative-hop`: any minimal route, on classes that only ever rise along it.
 
 use super::Context;
-use super::next_hops::check_table_size;
+use super::by_destination::check_table_size;
+use super::sink_trees::Approaches;
 use crate::routing::{Arrival, Choices, Routing, View, same_headers};
-use crate::topology::UNREACHABLE;
 use crate::{NodeId, Result, Topology, limits};
 
 struct HopClasses {
@@ -36,16 +36,12 @@ impl Routing for HopClasses {
 
 /// The highest class of any shortest path to `exit`. A path's last hop raises nothing.
 fn highest_class(topology: &Topology, raises: &[bool], exit: NodeId) -> u32 {
-    let distances = topology.distances_to(exit);
-    let mut nodes: Vec<NodeId> = topology.node_ids().collect();
-    nodes.retain(|node| distances[node.index()] != UNREACHABLE);
-    nodes.sort_by_key(|node| distances[node.index()]);
     let mut raised = vec![0; topology.nodes.len()];
-    for node in nodes {
-        let onward = topology.closer(node, &distances).filter(|&(_, next)| next != exit);
+    for (node, hops) in Approaches::to(topology, exit).states().rev() {
+        let onward = hops.iter().filter(|hop| hop.next != exit.0);
         let counts =
-            onward.map(|(link, next)| raised[next.index()] + u32::from(raises[link.index()]));
-        raised[node.index()] = counts.max().unwrap_or(0);
+            onward.map(|hop| raised[hop.next as usize] + u32::from(raises[hop.link.index()]));
+        raised[node as usize] = counts.max().unwrap_or(0);
     }
     let entries = topology.endpoint_ids().filter_map(|source| topology.entry(source));
     entries.map(|node| raised[node.index()]).max().unwrap_or(0)

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::next_hops::Steps;
+use super::sink_trees::{Step, Steps};
 use crate::{LinkId, NodeId, Topology, limits};
 
 /// For each link and each output port at its far end, how much it matters that the two are in order.
@@ -48,53 +48,82 @@ impl Turns {
     }
 }
 
-/// A hop of a sink tree that has no class yet.
+/// The class of a step that has none yet.
+pub(super) const OPEN: u8 = u8::MAX;
+
+/// The node of such a step. There can be one for each node and destination, so it is kept small.
 #[derive(Clone, Copy)]
 pub(super) struct OpenHop {
-    pub node: NodeId,
-    pub link: LinkId,
-    pub next: NodeId,
+    pub node: u16,
     /// The most hops that a packet makes before this one.
-    pub height: u32,
+    pub height: u16,
+}
+
+const _: () = assert!(limits::ROUTERS <= u16::MAX as u32);
+
+/// Each node's output ports, side by side in memory: the link, and the node that it leads to.
+struct Outputs {
+    starts: Vec<u32>,
+    all: Vec<(LinkId, NodeId)>,
+}
+
+impl Outputs {
+    /// An ejection link leads to its own node.
+    fn new(topology: &Topology) -> Self {
+        let (mut starts, mut all) = (Vec::new(), Vec::new());
+        for node in topology.node_ids() {
+            starts.push(all.len() as u32);
+            let end = |&link: &LinkId| (link, topology.link(link).to.node().unwrap_or(node));
+            all.extend(topology.node(node).outputs.iter().map(end));
+        }
+        Self { starts, all }
+    }
+
+    fn take(&self, steps: &[Step], node: usize) -> (LinkId, NodeId) {
+        self.all[self.starts[node] as usize + usize::from(steps[node].port)]
+    }
 }
 
 /// Writes a class into `steps` for each of the `open` hops, which are listed for each destination,
-/// nearest first. Returns the number of classes, or one more than the limit if that is too few.
-pub(super) fn assign(topology: &Topology, steps: &mut Steps, mut open: Vec<Vec<OpenHop>>) -> u32 {
-    const OPEN: u8 = u8::MAX;
-    for (destination, hops) in topology.endpoint_ids().zip(&open) {
-        hops.iter().for_each(|hop| steps.to_mut(destination)[hop.node.index()].class = OPEN);
-    }
-    for class in 0..limits::VCS as u8 {
+/// nearest first. Returns the number of classes, unless `most` are too few.
+pub(super) fn assign(
+    topology: &Topology,
+    steps: &mut Steps,
+    mut open: Vec<Vec<OpenHop>>,
+    most: u32,
+) -> Option<u32> {
+    let outputs = Outputs::new(topology);
+    for class in 0..most as u8 {
         let mut turns = Turns::new(topology);
         for (destination, hops) in topology.endpoint_ids().zip(&open) {
+            let steps = steps.to(destination);
             for hop in hops {
-                let next = steps.to(destination)[hop.next.index()];
-                if next.class == OPEN {
-                    // A broken turn costs more the longer the routes that lead up to it.
-                    turns.add(hop.link, next.port, 1 << (3 * hop.height).min(30));
-                }
+                let (link, next) = outputs.take(steps, hop.node.into());
+                let next = steps[next.index()];
+                // A broken turn costs more the longer the routes that lead up to it.
+                let weight = u64::from(next.class == OPEN) << (3 * hop.height).min(30);
+                turns.add(link, next.port, weight);
             }
         }
         let ranks = turns.rank(topology);
         for (destination, hops) in topology.endpoint_ids().zip(&mut open) {
             let steps = steps.to_mut(destination);
             hops.retain(|hop| {
-                let next = steps[hop.next.index()];
-                let in_order = next.link(topology, hop.next).is_some_and(|link| {
-                    topology.link(link).nodes().is_none()
-                        || ranks[link.index()] < ranks[hop.link.index()]
-                });
-                let settles = next.class < class || next.class == class && in_order;
-                if settles {
-                    steps[hop.node.index()].class = class;
-                }
+                let (link, next) = outputs.take(steps, hop.node.into());
+                let (onward, after) = outputs.take(steps, next.index());
+                let in_order = (after == next) | (ranks[onward.index()] < ranks[link.index()]);
+                let next_class = steps[next.index()].class;
+                let settles = (next_class < class) | (next_class == class) & in_order;
+                steps[usize::from(hop.node)].class = if settles { class } else { OPEN };
                 !settles
             });
+            if u32::from(class) + 1 == most && !hops.is_empty() {
+                return None;
+            }
         }
         if open.iter().all(Vec::is_empty) {
-            return u32::from(class) + 1;
+            return Some(u32::from(class) + 1);
         }
     }
-    limits::VCS + 1
+    None
 }

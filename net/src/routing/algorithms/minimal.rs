@@ -1,8 +1,8 @@
 //! `minimal`: any hop that leads closer. On its own it can deadlock.
 
 use super::Context;
+use super::by_destination::{GraphRule, check_table_size, on_graph};
 use super::coordinates::{GridArrival, GridRule, on_grid};
-use super::next_hops::{GraphRule, check_table_size, on_graph};
 use crate::ids::ones;
 use crate::routing::{Arrival, Choices, Routing};
 use crate::{EndpointId, LinkId, NodeId, Result, Topology};
@@ -29,6 +29,10 @@ impl GraphRule for OnGraph {
         }
     }
 
+    fn input_group(&self, _link: LinkId, _class: Option<u32>) -> Option<u32> {
+        Some(0)
+    }
+
     fn classes(&self) -> u32 {
         1
     }
@@ -49,7 +53,7 @@ fn closer_ports(topology: &Topology, destination: EndpointId) -> Vec<u64> {
 }
 
 /// The relation with the destination's id for a header, which suits any topology.
-pub(super) fn by_destination(topology: &Topology) -> Result<Box<dyn Routing>> {
+pub(super) fn on_any_graph(topology: &Topology) -> Result<Box<dyn Routing>> {
     check_table_size(topology)?;
     let ports = topology.endpoint_ids().map(|destination| closer_ports(topology, destination));
     on_graph(topology, OnGraph(ports.collect()))
@@ -59,6 +63,6 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
     match context.topology.grid().filter(|_| context.topology.damage.is_none()) {
         Some(_) => on_grid(context, OnGrid),
-        None => by_destination(context.topology),
+        None => on_any_graph(context.topology),
     }
 }

@@ -22,6 +22,10 @@ struct OriginBased {
 }
 
 impl GridRule for OriginBased {
+    fn reads_input(&self) -> bool {
+        false
+    }
+
     fn route(&self, at: &GridArrival, choices: &mut Choices) {
         let leads_in = |heading: &Heading| {
             let dimension = usize::from(heading.dimension);

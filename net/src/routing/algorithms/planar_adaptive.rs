@@ -9,6 +9,10 @@ use crate::routing::{Choices, Routing};
 struct PlanarAdaptive;
 
 impl GridRule for PlanarAdaptive {
+    fn reads_input(&self) -> bool {
+        false
+    }
+
     fn classes(&self) -> u32 {
         3
     }

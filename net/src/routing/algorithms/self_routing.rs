@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Context;
 use crate::routing::{Arrival, Choices, Failover, Field, Layout, Routing, Term, View};
-use crate::topology::Family;
 use crate::topology::kus::{Form, Kus, Part};
+use crate::topology::{Family, Partners};
 use crate::{EndpointId, LinkId, NodeId, Result, Topology};
 
 struct SelfRouting {
@@ -44,6 +44,10 @@ impl Routing for SelfRouting {
         if self.relative || detours { source.0 + 1 } else { 0 }
     }
 
+    fn reads_input(&self) -> bool {
+        false
+    }
+
     fn names_endpoints(&self) -> bool {
         true
     }
@@ -76,8 +80,8 @@ impl SelfRouting {
 
     /// The failover among the paths that `field` names.
     fn among_paths(&self, topology: &Topology, kus: &Kus, field: Field) -> Failover {
-        let actives = topology.endpoint_ids().filter(|&id| !topology.endpoint(id).passive);
-        let pairs = actives.clone().flat_map(|from| actives.clone().map(move |to| (from, to)));
+        let actives = Partners::new(topology).active;
+        let pairs = actives.iter().flat_map(|&from| actives.iter().map(move |&to| (from, to)));
         let mut broken = BTreeMap::new();
         for (from, to) in pairs.take_while(|_| topology.damage.is_some()) {
             let header = self.usual_header(kus, from, to);

@@ -3,14 +3,37 @@
 //! Which of several shortest paths is taken decides both the number of classes and the load on the
 //! busiest link, so a few ways to break ties are tried.
 
-use std::cmp::Reverse;
-
 use super::Context;
+use super::by_destination::{GraphRule, check_table_size, on_graph};
 use super::layers::{self, OpenHop};
-use super::next_hops::{Balance, NextHops, Step, Steps, check_table_size, on_graph};
-use crate::routing::Routing;
+use super::sink_trees::{Approaches, Closer, Step, Steps, for_each_destination, senders_at};
+use crate::routing::{Arrival, Choices, Routing};
 use crate::topology::UNREACHABLE;
-use crate::{EndpointId, LinkId, NodeId, Result, Topology};
+use crate::{EndpointId, Error, LinkId, NodeId, Result, Topology};
+
+struct Shortest {
+    steps: Steps,
+    classes: u32,
+}
+
+impl GraphRule for Shortest {
+    fn route(&self, at: &Arrival, destination: EndpointId, choices: &mut Choices) {
+        let step = self.steps.to(destination)[at.node.index()];
+        choices.offer(step.link(at.topology, at.node), step.class.into());
+    }
+
+    fn input_group(&self, _link: LinkId, _class: Option<u32>) -> Option<u32> {
+        Some(0)
+    }
+
+    fn classes(&self) -> u32 {
+        self.classes
+    }
+
+    fn accepts(&self, node: NodeId, destination: EndpointId) -> bool {
+        self.steps.to(destination)[node.index()] != Step::NONE
+    }
+}
 
 #[derive(Clone, Copy)]
 enum Tie {
@@ -23,89 +46,140 @@ enum Tie {
     TowardsCorner,
 }
 
+/// What is the same for every attempt.
+struct Ground<'a> {
+    topology: &'a Topology,
+    senders: Vec<u32>,
+    /// For each node, the hops from a node at the far edge.
+    from_corner: Vec<u64>,
+}
+
+impl<'a> Ground<'a> {
+    fn new(topology: &'a Topology) -> Self {
+        let from_first = topology.hops_from(NodeId(0));
+        let reached = topology.node_ids().filter(|node| from_first[node.index()] != UNREACHABLE);
+        let corner = reached.max_by_key(|node| from_first[node.index()]).unwrap_or(NodeId(0));
+        Self { topology, senders: senders_at(topology), from_corner: topology.hops_from(corner) }
+    }
+
+    /// The ways to `exit`, and the nodes that lie on one from some sender. Hops from the others
+    /// would cost classes for nothing.
+    fn search(&self, exit: NodeId) -> (Approaches, Vec<bool>) {
+        let approaches = Approaches::to(self.topology, exit);
+        let mut needed: Vec<bool> = self.senders.iter().map(|&count| count > 0).collect();
+        for (node, hops) in approaches.states() {
+            if needed[node as usize] {
+                hops.iter().for_each(|hop| needed[hop.next as usize] = true);
+            }
+        }
+        (approaches, needed)
+    }
+}
+
 struct Attempt {
     tie: Tie,
     steps: Steps,
+    /// For each destination.
     open: Vec<Vec<OpenHop>>,
-    balance: Balance,
+    /// The routes on each link so far.
+    loads: Vec<u64>,
 }
 
 impl Attempt {
-    /// Adds the sink tree of the next destination. `farthest_first` are the nodes that reach it.
+    fn new(topology: &Topology, tie: Tie) -> Self {
+        let (open, loads) =
+            (vec![Vec::new(); topology.endpoints.len()], vec![0; topology.links.len()]);
+        Self { tie, steps: Steps::new(topology), open, loads }
+    }
+
+    fn choose<'h>(&self, ground: &Ground, hops: &'h [Closer]) -> Option<&'h Closer> {
+        let hops = hops.iter();
+        match self.tie {
+            Tie::LeastLoaded => hops.min_by_key(|hop| self.loads[hop.link.index()]),
+            Tie::LowestPort => hops.min_by_key(|hop| hop.port),
+            Tie::HighestPort => hops.max_by_key(|hop| hop.link),
+            Tie::TowardsCorner => {
+                hops.min_by_key(|hop| (ground.from_corner[hop.next as usize], hop.next))
+            }
+        }
+    }
+
+    /// Adds the sink tree of one destination.
     fn grow(
         &mut self,
-        net: &Topology,
-        distances: &[u64],
-        farthest_first: &[NodeId],
-        corner: &[u64],
+        ground: &Ground,
+        (destination, ejection): (EndpointId, LinkId),
+        (approaches, needed): &(Approaches, Vec<bool>),
     ) {
-        let destination = EndpointId::new(self.open.len());
-        let (mut routes, mut heights) = (self.balance.sources(), vec![0; net.nodes.len()]);
-        let mut on_some_path: Vec<bool> = routes.iter().map(|&count| count > 0).collect();
-        let (steps, mut open) = (self.steps.to_mut(destination), Vec::new());
-        for &node in farthest_first {
-            // Hops that no packet can need would cost classes for nothing.
-            if !on_some_path[node.index()] {
-                continue;
-            }
-            let cost = |&(link, next): &(LinkId, NodeId)| match self.tie {
-                Tie::LeastLoaded => (self.balance.load(link), 0),
-                Tie::LowestPort => (0, 0),
-                Tie::HighestPort => (0, u32::MAX - link.0),
-                Tie::TowardsCorner => (corner[next.index()], next.0),
+        let (mut routes, mut heights) = (ground.senders.clone(), vec![0; needed.len()]);
+        let mut open = Vec::with_capacity(needed.len());
+        for (node, hops) in approaches.states().filter(|&(node, _)| needed[node as usize]) {
+            let at = node as usize;
+            self.steps.to_mut(destination)[at] = match self.choose(ground, hops) {
+                None => Step::onto(ground.topology, ejection, 0),
+                Some(&Closer { link, next, port }) => {
+                    self.loads[link.index()] += u64::from(routes[at]);
+                    routes[next as usize] += routes[at];
+                    heights[next as usize] = u16::max(heights[next as usize], heights[at] + 1);
+                    open.push(OpenHop { node: node as u16, height: heights[at] });
+                    Step { port, class: layers::OPEN }
+                }
             };
-            let closer = net.closer(node, distances);
-            let closer = closer.inspect(|(_, next)| on_some_path[next.index()] = true);
-            let Some((link, next)) = closer.min_by_key(cost) else {
-                let ejection = net.endpoint(destination).ejection.expect("nodes reach it");
-                steps[node.index()] = Step::onto(net, ejection, 0);
-                continue;
-            };
-            steps[node.index()] = Step::onto(net, link, 0);
-            self.balance.add(link, routes[node.index()]);
-            routes[next.index()] += routes[node.index()];
-            heights[next.index()] = heights[next.index()].max(heights[node.index()] + 1);
-            open.push(OpenHop { node, link, next, height: heights[node.index()] });
         }
         open.reverse();
-        self.open.push(open);
+        open.shrink_to_fit();
+        self.open[destination.index()] = open;
     }
+
+    fn busiest(&self) -> u64 {
+        self.loads.iter().copied().max().unwrap_or(0)
+    }
+}
+
+/// The attempt with the fewest classes beyond those `given`, then the least busy link, then the
+/// fewest classes. `None` if each needs more than `most`.
+fn best(topology: &Topology, mut all: Vec<Attempt>, given: u32, most: u32) -> Option<Shortest> {
+    all.sort_by_key(Attempt::busiest);
+    let mut best: Option<(u64, Shortest)> = None;
+    for attempt in all {
+        let (busiest, Attempt { mut steps, open, .. }) = (attempt.busiest(), attempt);
+        let most = match &best {
+            None => most,
+            Some((load, found)) if *load == busiest || found.classes > given => found.classes - 1,
+            Some(_) => break,
+        };
+        if let Some(classes) = layers::assign(topology, &mut steps, open, most) {
+            best = Some((busiest, Shortest { steps, classes }));
+        }
+    }
+    best.map(|(_, found)| found)
 }
 
 pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     context.no_options()?;
     let topology = context.topology;
     check_table_size(topology)?;
-    let from_first = topology.hops_from(NodeId(0));
-    let reached = topology.node_ids().filter(|node| from_first[node.index()] != UNREACHABLE);
-    let corner = reached.max_by_key(|node| from_first[node.index()]).unwrap_or(NodeId(0));
-    let corner = topology.hops_from(corner);
-
     let for_faults = topology.damage.as_ref().and(topology.grid()).map(|_| Tie::HighestPort);
     let ties =
         [Tie::LeastLoaded, Tie::LowestPort, Tie::TowardsCorner].into_iter().chain(for_faults);
-    let attempts = ties.map(|tie| {
-        let (steps, balance) = (Steps::new(topology), Balance::new(topology));
-        Attempt { tie, steps, open: Vec::new(), balance }
-    });
-    let mut attempts: Vec<Attempt> = attempts.collect();
-    let (mut exit, mut distances, mut nodes) = (None, Vec::new(), Vec::new());
-    for destination in topology.endpoint_ids() {
-        if exit != topology.exit(destination) {
-            exit = topology.exit(destination);
-            distances = exit.map_or(Vec::new(), |node| topology.distances_to(node));
-            nodes = (0..distances.len()).map(NodeId::new).collect();
-            nodes.retain(|node| distances[node.index()] != UNREACHABLE);
-            nodes.sort_by_key(|node| Reverse(distances[node.index()]));
-        }
-        attempts.iter_mut().for_each(|each| each.grow(topology, &distances, &nodes, &corner));
-    }
+    let mut attempts: Vec<Attempt> = ties.map(|tie| Attempt::new(topology, tie)).collect();
+    let ground = Ground::new(topology);
+    for_each_destination(
+        topology,
+        |exit| ground.search(exit),
+        |to, ejection, ways| {
+            attempts.iter_mut().for_each(|a| a.grow(&ground, (to, ejection), ways))
+        },
+    );
     // Round faults, routes that fit one class crowd a few links: a second buys much throughput.
     let given = context.vcs().unwrap_or(1 + u32::from(topology.damage.is_some()));
-    let layered = attempts.into_iter().map(|Attempt { mut steps, open, balance, .. }| {
-        let classes = layers::assign(topology, &mut steps, open);
-        ((classes.max(given), balance.busiest(), classes), NextHops { steps, classes })
-    });
-    let (_, best) = layered.min_by_key(|(cost, _)| *cost).expect("there are attempts");
+    let most = context.most_classes;
+    let best = best(topology, attempts, given, most).ok_or_else(|| {
+        Error::at(
+            "routing.algorithm",
+            format!("`shortest` needs over {most} virtual channels here"),
+        )
+        .help("choose another algorithm, such as `up-down`")
+    })?;
     on_graph(topology, best)
 }

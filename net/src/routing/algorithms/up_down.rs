@@ -4,16 +4,14 @@
 //! be both, and then the two phases get a class each. Each strongly connected part has its own
 //! root, and a packet that enters a part starts afresh.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Context;
-use super::next_hops::{Balance, GraphRule, Step, Steps, check_table_size, on_graph};
+use super::by_destination::{GraphRule, check_table_size, on_graph};
+use super::sink_trees::{Approaches, Closer, Step, Steps, for_each_destination, senders_at};
 use crate::routing::{Arrival, Choices, Routing};
-use crate::topology::{Directory, Reference, UNREACHABLE};
+use crate::topology::{Directory, Nearest, Reference, UNREACHABLE};
 use crate::{EndpointId, LinkId, NodeId, Result, Topology};
 
 const UP: usize = 0;
@@ -49,9 +47,12 @@ struct UpDown {
 
 impl GraphRule for UpDown {
     fn route(&self, at: &Arrival, destination: EndpointId, choices: &mut Choices) {
-        let descends = at.class == Some(self.classes - 1) && self.slopes[at.link.index()].down;
-        let step = self.steps[usize::from(descends)].to(destination)[at.node.index()];
+        let step = self.steps[self.phase(at.link, at.class)].to(destination)[at.node.index()];
         choices.offer(step.link(at.topology, at.node), step.class.into());
+    }
+
+    fn input_group(&self, link: LinkId, class: Option<u32>) -> Option<u32> {
+        Some(self.phase(link, class) as u32)
     }
 
     fn classes(&self) -> u32 {
@@ -63,53 +64,72 @@ impl GraphRule for UpDown {
     }
 }
 
-impl UpDown {
-    /// For each node and phase, the weight of the lightest legal path to `exit`.
-    fn distances(&self, topology: &Topology, exit: NodeId) -> Vec<[u64; 2]> {
-        let mut distances = vec![[UNREACHABLE; 2]; topology.nodes.len()];
-        distances[exit.index()] = [0, 0];
-        let mut nearest = BinaryHeap::from([UP, DOWN].map(|phase| Reverse((0, exit, phase))));
-        while let Some(Reverse((distance, node, after))) = nearest.pop() {
-            for (link, from) in topology.feeders(node) {
-                let through = distance + u64::from(topology.link(link).weight);
-                for before in [UP, DOWN] {
-                    let known = &mut distances[from.index()][before];
-                    if through < *known && self.slopes[link.index()].allows(before, after) {
-                        *known = through;
-                        nearest.push(Reverse((through, from, before)));
-                    }
+/// A node in a phase, as a number.
+fn state(node: NodeId, phase: usize) -> u32 {
+    2 * node.0 + phase as u32
+}
+
+fn node_and_phase(state: u32) -> (NodeId, usize) {
+    (NodeId(state / 2), state as usize % 2)
+}
+
+/// The lightest legal paths to `exit`.
+fn approaches(topology: &Topology, slopes: &[Slope], exit: NodeId) -> Approaches {
+    let mut distances = vec![UNREACHABLE; 2 * topology.nodes.len()];
+    let ends = [UP, DOWN].map(|phase| state(exit, phase));
+    ends.iter().for_each(|&end| distances[end as usize] = 0);
+    let mut nearest = Nearest::new(ends);
+    while let Some((distance, reached)) = nearest.pop() {
+        let (node, after) = node_and_phase(reached);
+        for (link, from) in topology.feeders(node) {
+            let through = distance + u64::from(topology.link(link).weight);
+            for before in [UP, DOWN] {
+                let known = &mut distances[state(from, before) as usize];
+                if (through < *known) & slopes[link.index()].allows(before, after) {
+                    *known = through;
+                    nearest.push(through, state(from, before));
                 }
             }
         }
-        distances
+    }
+    Approaches::new(topology, &distances, |from| {
+        let (node, before) = node_and_phase(from);
+        topology.neighbours(node).flat_map(move |(link, next)| {
+            let legal = move |&after: &usize| slopes[link.index()].allows(before, after);
+            [UP, DOWN].into_iter().filter(legal).map(move |after| (link, state(next, after)))
+        })
+    })
+}
+
+impl UpDown {
+    fn new(topology: &Topology, slopes: Vec<Slope>) -> Self {
+        let classes = 1 + u32::from(slopes.iter().any(|slope| slope.up && slope.down));
+        let mut steps = [UP, DOWN].map(|_| Steps::new(topology));
+        // For each state, the routes to one destination that start there.
+        let starting: Vec<u32> = senders_at(topology).into_iter().flat_map(|n| [n, 0]).collect();
+        let mut loads = vec![0u64; topology.links.len()];
+        let search = |exit| approaches(topology, &slopes, exit);
+        for_each_destination(topology, search, |destination, ejection, approaches| {
+            let mut routes = starting.clone();
+            for (from, hops) in approaches.states() {
+                let step = match hops.iter().min_by_key(|hop| loads[hop.link.index()]) {
+                    None => Step::onto(topology, ejection, 0),
+                    Some(&Closer { link, next, port }) => {
+                        loads[link.index()] += u64::from(routes[from as usize]);
+                        routes[next as usize] += routes[from as usize];
+                        Step { port, class: node_and_phase(next).1.min(classes as usize - 1) as u8 }
+                    }
+                };
+                let (node, phase) = node_and_phase(from);
+                steps[phase].to_mut(destination)[node.index()] = step;
+            }
+        });
+        Self { slopes, steps, classes }
     }
 
-    fn add_destination(&mut self, net: &Topology, to: EndpointId, balance: &mut Balance) {
-        let Some((exit, ejection)) = net.exit(to).zip(net.endpoint(to).ejection) else { return };
-        let distances = self.distances(net, exit);
-        let distance = |node: NodeId, phase: usize| distances[node.index()][phase];
-        let mut states: Vec<_> = net.node_ids().flat_map(|at| [(at, UP), (at, DOWN)]).collect();
-        states.retain(|&(node, phase)| distance(node, phase) != UNREACHABLE);
-        states.sort_by_key(|&(node, phase)| Reverse(distance(node, phase)));
-        let mut routes = [balance.sources(), vec![0; net.nodes.len()]];
-        for (node, phase) in states {
-            let hops = net
-                .neighbours(node)
-                .flat_map(|(link, next)| [UP, DOWN].map(|after| (link, next, after)));
-            let closer = hops.filter(|&(link, next, after)| {
-                let rest = distance(next, after).saturating_add(net.link(link).weight.into());
-                self.slopes[link.index()].allows(phase, after) && rest == distance(node, phase)
-            });
-            let step = match closer.min_by_key(|&(link, ..)| balance.load(link)) {
-                Some((link, next, after)) => {
-                    balance.add(link, routes[phase][node.index()]);
-                    routes[after][next.index()] += routes[phase][node.index()];
-                    Step::onto(net, link, after.min(self.classes as usize - 1) as u8)
-                }
-                None => Step::onto(net, ejection, 0),
-            };
-            self.steps[phase].to_mut(to)[node.index()] = step;
-        }
+    /// The phase of a packet that comes on `link` and `class`.
+    fn phase(&self, link: LinkId, class: Option<u32>) -> usize {
+        if class == Some(self.classes - 1) && self.slopes[link.index()].down { DOWN } else { UP }
     }
 }
 
@@ -140,10 +160,5 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let topology = context.topology;
     check_table_size(topology)?;
     let root = root.map(|root| Directory::new(topology).node_at("routing.root", &root));
-    let slopes = slopes(topology, root.transpose()?);
-    let classes = 1 + u32::from(slopes.iter().any(|slope| slope.up && slope.down));
-    let mut rule = UpDown { slopes, steps: [UP, DOWN].map(|_| Steps::new(topology)), classes };
-    let mut balance = Balance::new(topology);
-    topology.endpoint_ids().for_each(|to| rule.add_destination(topology, to, &mut balance));
-    on_graph(topology, rule)
+    on_graph(topology, UpDown::new(topology, slopes(topology, root.transpose()?)))
 }

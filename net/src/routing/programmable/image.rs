@@ -49,7 +49,7 @@ impl Image {
             let mut table = vec![None; channels];
             for state in &walk.states {
                 let decision = routes.decision(state.link, state.vc, state.entry);
-                let onward = Channel { link: state.link, vc: state.vc }.options(network, decision);
+                let onward = state.channel().options(network, decision);
                 let place = (renumber(state.link).0 * routes.vcs + state.vc) as usize;
                 for onward in
                     onward.map(|Channel { link, vc }| Channel { link: renumber(link), vc })

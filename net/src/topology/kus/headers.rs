@@ -1,7 +1,7 @@
 //! The paper's headers: the output ports that the stages of a route read, in order.
 
 use super::Kus;
-use crate::realtime::route;
+use crate::paths::first_route;
 use crate::{EndpointId, Network};
 
 /// Whether the headers are lists of ports, and not those of another algorithm.
@@ -13,7 +13,7 @@ pub fn routes_itself(network: &Network) -> bool {
 pub fn ports(network: &Network, source: EndpointId, destination: EndpointId) -> Option<Vec<u32>> {
     let kus = Kus::of(&network.topology).filter(|_| routes_itself(network))?;
     let header = network.header(source, destination)?;
-    let nodes = route(network, source, destination);
+    let nodes = first_route(network, source, destination);
     let nodes = nodes.filter_map(|link| network.topology.link(link).to.node());
     let fields = nodes.filter_map(|node| kus.stages[node.index()].reads);
     Some(fields.map(|field| network.routes.layout.fields[field].1.get(header)).collect())

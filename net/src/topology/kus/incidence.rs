@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::conflicts::for_each_hop;
+use super::Usage;
 use crate::topology::{Link, Node, Role, Terminal};
-use crate::{EndpointId, LinkId, Network, Topology};
+use crate::{EndpointId, LinkId, Topology};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SwitchRow {
@@ -35,17 +35,14 @@ impl fmt::Display for Peer {
     }
 }
 
-pub fn incidence(network: &Network) -> Vec<SwitchRow> {
-    let topology = &network.topology;
-    let mut used = vec![false; topology.links.len()];
-    for_each_hop(network, |_, link| used[link.index()] = true);
+pub fn incidence(topology: &Topology, usage: &Usage) -> Vec<SwitchRow> {
     let sender = |&link: &LinkId| peer(topology, link, |link| link.from, |node| &node.inputs);
     let receiver = |&link: &LinkId| peer(topology, link, |link| link.to, |node| &node.outputs);
     let row = |switch: &Node| SwitchRow {
         name: switch.name.clone(),
         inputs: switch.inputs.iter().map(sender).collect(),
         outputs: switch.outputs.iter().map(receiver).collect(),
-        used_outputs: switch.outputs.iter().filter(|l| used[l.index()]).map(receiver).collect(),
+        used_outputs: switch.outputs.iter().filter(|&&l| usage.is_used(l)).map(receiver).collect(),
     };
     topology.nodes.iter().filter(|node| node.role == Role::Switch).map(row).collect()
 }

@@ -3,7 +3,6 @@
 //!
 //! Units and switches are numbered from 1, as in the paper. A unit's endpoint id is one less.
 
-mod conflicts;
 mod cost;
 pub mod design;
 mod forms;
@@ -15,14 +14,15 @@ mod redundancy;
 mod singer;
 pub mod sizing;
 mod tiers;
+mod usage;
 mod wiring;
 
-pub use conflicts::{Conflict, conflicts};
 pub use cost::Cost;
 pub use headers::{ports, routes_itself};
 pub use incidence::{Peer, SwitchRow, incidence};
 pub use options::{Form, KusOptions};
 pub use redundancy::{PairClass, Redundancy, redundancy};
+pub use usage::{Conflict, Usage, conflicts};
 pub(crate) use wiring::trim;
 
 use super::{Family, Terminal, Topology};

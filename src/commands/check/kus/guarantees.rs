@@ -1,7 +1,7 @@
 //! Conflict freedom, disjoint paths and single points of failure.
 
 use nocsmith_net::Network;
-use nocsmith_net::topology::kus::{Redundancy, conflicts, redundancy};
+use nocsmith_net::topology::kus::{Redundancy, Usage, redundancy};
 use serde_json::{Value, json};
 
 use super::first_few;
@@ -9,17 +9,17 @@ use crate::output::{Text, counted};
 
 const CONFLICTS_SHOWN: usize = 3;
 
-pub fn report(network: &Network, text: &mut Text, json: &mut Value) {
-    report_conflicts(network, text, json);
+pub fn report(network: &Network, usage: &Usage, text: &mut Text, json: &mut Value) {
+    conflicts(network, usage, text, json);
     let classes = redundancy(&network.topology);
     let labels = std::iter::once("paths").chain(std::iter::repeat(""));
     let each = classes.iter().zip(labels).map(|(class, label)| paths(network, class, label, text));
     json["paths"] = each.collect();
 }
 
-fn report_conflicts(network: &Network, text: &mut Text, json: &mut Value) {
+fn conflicts(network: &Network, usage: &Usage, text: &mut Text, json: &mut Value) {
     let topology = &network.topology;
-    let found = conflicts(network);
+    let found = usage.conflicts();
     let verdict = match found.len() {
         0 => "conflict-free: transfers with distinct sources and destinations share no channel"
             .into(),

@@ -7,7 +7,7 @@ mod wiring;
 
 use anyhow::Result;
 use nocsmith_net::Network;
-use nocsmith_net::topology::kus::{Cost, Kus};
+use nocsmith_net::topology::kus::{Cost, Kus, Usage};
 use serde_json::json;
 
 use super::Findings;
@@ -30,8 +30,9 @@ pub fn report(_session: &Session, network: &Network, findings: &mut Findings) ->
         let mut json = json!(cost);
         (json["form"], json["m"]) = (form.into(), kus.m.into());
         choices::report(network, kus, cost, text, &mut json)?;
-        guarantees::report(network, text, &mut json);
-        wiring::report(network, kus, text, &mut json);
+        let usage = Usage::of(network);
+        guarantees::report(network, &usage, text, &mut json);
+        wiring::report(network, kus, &usage, text, &mut json);
         findings.set("kus", json);
     }
     deadlines::report(network, findings)

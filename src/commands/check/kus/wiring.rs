@@ -1,6 +1,6 @@
 //! The incidence table and the headers, laid out as in the paper.
 
-use nocsmith_net::topology::kus::{Kus, Peer, SwitchRow, incidence, ports, routes_itself};
+use nocsmith_net::topology::kus::{Kus, Peer, SwitchRow, Usage, incidence, ports, routes_itself};
 use nocsmith_net::{EndpointId, Network};
 use serde_json::{Value, json};
 
@@ -10,11 +10,11 @@ use crate::output::Text;
 const SWITCHES_SHOWN: usize = 64;
 const HEADERS_SHOWN: usize = 4;
 
-pub fn report(network: &Network, kus: &Kus, text: &mut Text, json: &mut Value) {
+pub fn report(network: &Network, kus: &Kus, usage: &Usage, text: &mut Text, json: &mut Value) {
     if routes_itself(network) {
         headers(network, kus, text, json);
     }
-    let rows = incidence(network);
+    let rows = incidence(&network.topology, usage);
     let mut peers = rows.iter().flat_map(|row| row.inputs.iter().chain(&row.outputs));
     let has_trees = peers.any(|peer| matches!(peer, Peer::Tree(_)));
     let trees = if has_trees { "; + marks a tree, by its first unit" } else { "" };

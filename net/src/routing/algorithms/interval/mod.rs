@@ -9,8 +9,8 @@ use serde::Deserialize;
 pub use labels::{Labelling, Labels};
 
 use super::Context;
+use super::by_destination::check_table_size;
 use super::layers::Turns;
-use super::next_hops::check_table_size;
 use crate::ids::bits_for;
 use crate::routing::{Arrival, Choices, Field, Layout, Routing, Term, View};
 use crate::topology::{Directory, Reference};

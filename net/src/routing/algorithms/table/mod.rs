@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Context;
-use super::next_hops::{GraphRule, check_table_size, on_graph};
+use super::by_destination::{GraphRule, check_table_size, on_graph};
 use crate::routing::{Arrival, Choices, Routing};
 use crate::{EndpointId, Error, LinkId, NodeId, Result, Topology};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::super::next_hops::check_table_size;
+use super::super::by_destination::check_table_size;
 use super::LOCAL;
 use crate::ids::ones;
 use crate::proof::Channel;

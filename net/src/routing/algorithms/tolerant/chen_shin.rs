@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::{Cube, across};
 use crate::ids::ones;
 use crate::routing::algorithms::Context;
-use crate::routing::algorithms::next_hops::{GraphRule, on_graph, state_field};
+use crate::routing::algorithms::by_destination::{GraphRule, on_graph, state_field};
 use crate::routing::{Arrival, Choices, Routing};
 use crate::{EndpointId, NodeId, Result};
 

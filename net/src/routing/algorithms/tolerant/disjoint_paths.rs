@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::{Cube, across};
 use crate::ids::ones;
 use crate::routing::algorithms::Context;
-use crate::routing::algorithms::next_hops::{GraphRule, on_graph};
+use crate::routing::algorithms::by_destination::{GraphRule, on_graph};
 use crate::routing::{Arrival, Choices, Routing};
 use crate::{EndpointId, NodeId, Result};
 

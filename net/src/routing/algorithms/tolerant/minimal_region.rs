@@ -5,7 +5,7 @@
 //! routers that still have a shortest way on, which is how it is found here.
 
 use crate::faults::Blocks;
-use crate::routing::algorithms::next_hops::{GraphRule, check_table_size, on_graph};
+use crate::routing::algorithms::by_destination::{GraphRule, check_table_size, on_graph};
 use crate::routing::algorithms::{Context, double_y};
 use crate::routing::{Arrival, Choices, Routing};
 use crate::{EndpointId, NodeId, Result, Topology};

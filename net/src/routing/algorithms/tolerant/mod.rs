@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Context;
-use super::next_hops::check_table_size;
+use super::by_destination::check_table_size;
 use crate::faults::{BlockRule, Blocks};
 use crate::routing::{Arrival, Choices};
 use crate::{EndpointId, LinkId, NodeId, Result, Topology};

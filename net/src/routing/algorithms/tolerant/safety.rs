@@ -6,7 +6,7 @@ use super::{Cube, across};
 use crate::faults::{safety_levels, safety_vectors};
 use crate::ids::{low_bits, ones};
 use crate::routing::algorithms::Context;
-use crate::routing::algorithms::next_hops::{GraphRule, on_graph};
+use crate::routing::algorithms::by_destination::{GraphRule, on_graph};
 use crate::routing::{Arrival, Choices, Routing};
 use crate::{EndpointId, Error, NodeId, Result};
 

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{Family, Grid, Place, Role, Topology, check_size, grid, grid_routers};
 use crate::error::within;
 use crate::spec::{Spec, read_section};
-use crate::topology::{Family, Grid, Place, Role, Topology, check_size, grid};
 use crate::{Error, NodeId, Result, limits};
 
 const MOST_DIMENSIONS: usize = 8;
@@ -38,23 +38,18 @@ struct Blocks {
 
 impl Blocks {
     fn new(size: Vec<u32>, concentration: Option<Vec<u32>>) -> Result<Self> {
-        if !(1..=MOST_DIMENSIONS).contains(&size.len()) {
-            let help = format!("give 1 to {MOST_DIMENSIONS} numbers, such as `size = [4, 4]`");
-            let message = format!("the size has {} dimensions", size.len());
-            return Err(Error::at("topology.size", message).help(help));
-        }
+        let routers = grid_routers(&size, MOST_DIMENSIONS)?;
         let block = concentration.unwrap_or(vec![2; size.len()]);
         if block.len() != size.len() {
             return Err(Error::at("topology.concentration", "this does not match `size`")
                 .help(format!("give {} numbers, one for each dimension", size.len())));
         }
         let side = |(&routers, &each)| {
-            Ok(within("topology.size", routers, 1..=limits::ROUTERS)?
-                * within("topology.concentration", each, 1..=limits::PORTS)?)
+            Ok(routers * within("topology.concentration", each, 1..=limits::PORTS)?)
         };
         let sides: Vec<u32> = size.iter().zip(&block).map(side).collect::<Result<_>>()?;
-        let volume = |sides: &[u32]| sides.iter().map(|&n| n.into()).fold(1, u64::saturating_mul);
-        check_size("topology.size", volume(&size), volume(&sides))?;
+        let endpoints = sides.iter().map(|&side| side.into()).fold(1, u64::saturating_mul);
+        check_size("topology.size", routers, endpoints)?;
         let [routers, endpoints] = [size, sides].map(|size| Grid { size, wraps: false });
         Ok(Self { routers, endpoints })
     }
@@ -62,7 +57,7 @@ impl Blocks {
     /// Endpoint ids count through the large grid, so that patterns keep their geometry.
     fn attach(&self, topology: &mut Topology) {
         let Self { routers, endpoints } = self;
-        for endpoint in (0..endpoints.size.iter().product()).map(NodeId) {
+        for endpoint in endpoints.nodes() {
             let digits = endpoints.coordinates(endpoint).enumerate().map(|(dimension, at)| {
                 at * routers.size[dimension] / endpoints.size[dimension] * routers.stride(dimension)
             });
@@ -80,7 +75,7 @@ pub(super) fn mesh(spec: &Spec) -> Result<Topology> {
 }
 
 /// Each router is linked to every other of its row, in each dimension.
-pub(super) fn flattened_butterfly(spec: &Spec) -> Result<Topology> {
+pub(super) fn flattened(spec: &Spec) -> Result<Topology> {
     let options: FlattenedOptions = read_section("topology", &spec.topology.options)?;
     let blocks = Blocks::new(options.size, options.concentration)?;
     let grid = &blocks.routers;
@@ -91,11 +86,9 @@ pub(super) fn flattened_butterfly(spec: &Spec) -> Result<Topology> {
     let per_skip = within("topology.stages_per_skip", options.stages_per_skip, 0..=most)?;
 
     let mut topology = Topology::new(Family::Graph);
-    for node in (0..grid.size.iter().product()).map(NodeId) {
-        let at: Vec<u32> = grid.coordinates(node).collect();
-        let name: Vec<String> = at.iter().map(u32::to_string).collect();
-        topology.add_node(format!("r{}", name.join("_")), Role::Router);
-        if let [x, y] = at[..] {
+    for node in grid.nodes() {
+        topology.add_node(grid.router_name(node), Role::Router);
+        if let [x, y] = grid.coordinates(node).collect::<Vec<_>>()[..] {
             topology.nodes[node.index()].place = Some(Place::At(x.into(), y.into()));
         }
     }

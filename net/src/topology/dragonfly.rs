@@ -5,9 +5,9 @@ use std::f64::consts::TAU;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{Family, Place, Role, Topology, endpoints_per_router};
 use crate::error::within;
 use crate::spec::{Spec, read_section};
-use crate::topology::{Family, Place, Role, Topology, endpoints_per_router};
 use crate::{NodeId, Result, limits};
 
 /// Longer than two local links, so that no shortest path takes two global ones.

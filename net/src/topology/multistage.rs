@@ -4,9 +4,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{Family, Place, Role, Topology, check_size};
 use crate::error::within;
 use crate::spec::{Spec, read_section};
-use crate::topology::{Family, Place, Role, Topology, check_size};
 use crate::{NodeId, Result, limits};
 
 #[derive(Deserialize, JsonSchema)]

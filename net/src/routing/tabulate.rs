@@ -1,0 +1,194 @@
+//! Asks a routing relation about each entry of its views, and keeps the answers as tables.
+
+use super::pool::Pool;
+use super::{Arrival, Choices, Field, Rewrite, Routing, Term, View};
+use crate::{Error, LinkId, NodeId, Result, Topology, limits};
+
+/// A hop before the VCs are dealt out. Ejection has no class.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct ClassHop {
+    pub rank: u8,
+    pub port: u8,
+    pub class: Option<u8>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct ClassDecision {
+    pub hops: Vec<ClassHop>,
+    pub rewrite: Rewrite,
+}
+
+/// The relation as tables over classes of virtual channels.
+pub(super) struct ClassTables {
+    pub views: Pool<View>,
+    pub tables: Pool<Vec<u32>>,
+    pub decisions: Pool<ClassDecision>,
+    pub view_of_link: Vec<u32>,
+    classes: u32,
+    /// Indexed by `link * classes + class`.
+    table_of_class: Vec<u32>,
+}
+
+/// Refuses tables of more `entries` than the limit. `cure` is the alternative to a smaller network.
+pub(super) fn check_entries(entries: u64, cure: &str) -> Result<()> {
+    if entries <= limits::TABLE_ENTRIES {
+        return Ok(());
+    }
+    Err(Error::at("routing.algorithm", format!("the route tables would have {entries} entries"))
+        .help(format!(
+            "the limit is {}: make the network smaller, or {cure}",
+            limits::TABLE_ENTRIES
+        )))
+}
+
+impl ClassTables {
+    /// `slot` says which of its node's endpoints a packet is for.
+    pub fn new(topology: &Topology, routing: &dyn Routing, slot: Field) -> Result<Self> {
+        let classes = routing.classes();
+        let mut this = Self {
+            views: Pool::new(),
+            tables: Pool::new(),
+            decisions: Pool::new(),
+            view_of_link: vec![0; topology.links.len()],
+            classes,
+            table_of_class: vec![0; topology.links.len() * classes as usize],
+        };
+        this.take_views(topology, routing, slot)?;
+        let mut asker = Asker::new(topology, routing, slot);
+        let mut shared: Vec<(u32, u32)> = Vec::new();
+        for node in topology.node_ids() {
+            shared.clear();
+            for &link in &topology.node(node).inputs {
+                let injects = topology.link(link).from.node().is_none();
+                for place in 0..if injects { 1 } else { classes } {
+                    let class = (!injects).then_some(place);
+                    let group = routing.input_group(link, class);
+                    let table = match shared.iter().find(|(other, _)| Some(*other) == group) {
+                        Some(&(_, table)) => table,
+                        None => {
+                            let table = asker.table(&mut this, node, link, class)?;
+                            shared.extend(group.map(|group| (group, table)));
+                            table
+                        }
+                    };
+                    this.table_of_class[(link.0 * classes + place) as usize] = table;
+                }
+            }
+        }
+        Ok(this)
+    }
+
+    pub fn table_of(&self, link: LinkId, class: u32) -> u32 {
+        self.table_of_class[(link.0 * self.classes + class) as usize]
+    }
+
+    fn take_views(
+        &mut self,
+        topology: &Topology,
+        routing: &dyn Routing,
+        slot: Field,
+    ) -> Result<()> {
+        let mut entries = 0u64;
+        for (id, node) in topology.node_ids().zip(&topology.nodes) {
+            let mut view = routing.view(id);
+            if slot.radix > 1 && topology.ejections(id).nth(1).is_some() {
+                view.all.push(Term::value(slot));
+            }
+            let tables = node.inputs.len() as u64 * u64::from(self.classes);
+            entries = entries.saturating_add(view.size().saturating_mul(tables));
+            let view = self.views.id(&view);
+            node.inputs.iter().for_each(|link| self.view_of_link[link.index()] = view);
+        }
+        check_entries(entries, "choose another algorithm")
+    }
+}
+
+/// Makes one table after another, in memory that it reuses.
+struct Asker<'a> {
+    topology: &'a Topology,
+    routing: &'a dyn Routing,
+    slot: Field,
+    /// The view and the address that `examples` are for.
+    seen_from: Option<(u32, u32)>,
+    /// For each entry, a header that falls in it.
+    examples: Vec<Option<u32>>,
+    choices: Choices,
+    decision: ClassDecision,
+    table: Vec<u32>,
+}
+
+impl<'a> Asker<'a> {
+    fn new(topology: &'a Topology, routing: &'a dyn Routing, slot: Field) -> Self {
+        let (examples, choices, decision, table) = Default::default();
+        Self { topology, routing, slot, seen_from: None, examples, choices, decision, table }
+    }
+
+    /// Adds the table of one input of `node` to `all`, and returns its id.
+    fn table(
+        &mut self,
+        all: &mut ClassTables,
+        node: NodeId,
+        link: LinkId,
+        class: Option<u32>,
+    ) -> Result<u32> {
+        let Self { topology, routing, slot, examples, choices, decision, table, .. } = self;
+        let (view, here) = (all.view_of_link[link.index()], routing.here(node));
+        if self.seen_from.replace((view, here)) != Some((view, here)) {
+            let view = all.views.get(view);
+            examples.clear();
+            examples.extend((0..view.size() as u32).map(|entry| view.example(entry, here)));
+        }
+        table.clear();
+        for &example in &*examples {
+            choices.clear();
+            if let Some(header) = example {
+                let at = Arrival { topology, node, link, class, header };
+                routing.route(&at, choices);
+                deliver(&at, *slot, choices);
+            }
+            decision.read(topology, node, all.classes, choices)?;
+            table.push(all.decisions.id(decision));
+        }
+        Ok(all.tables.id(table))
+    }
+}
+
+/// Turns a wish to deliver into a hop on the ejection link that the header's slot names.
+fn deliver(at: &Arrival, slot: Field, choices: &mut Choices) {
+    if choices.delivers {
+        choices.offer(at.topology.ejections(at.node).nth(slot.get(at.header) as usize), 0);
+    }
+}
+
+impl ClassDecision {
+    fn read(
+        &mut self,
+        net: &Topology,
+        node: NodeId,
+        classes: u32,
+        choices: &Choices,
+    ) -> Result<()> {
+        self.rewrite = choices.rewrite;
+        self.hops.clear();
+        for hop in &choices.hops {
+            let link = net.link(hop.link);
+            let port = link.from.port().filter(|_| link.from.node() == Some(node));
+            let Some(port) = port.filter(|_| hop.class < classes) else {
+                let (link, node) = (net.link_name(hop.link), &net.node(node).name);
+                let message = format!("at {node} the routing offers class {} of {link}", hop.class);
+                return Err(Error::at("routing.algorithm", message).help(format!(
+                    "offer a link that leaves {node}, and a class below {classes}"
+                )));
+            };
+            let class = link.to.node().map(|_| hop.class as u8);
+            self.hops.push(ClassHop { rank: hop.rank, port, class });
+        }
+        if self.hops.len() > 1 {
+            // A channel that is offered twice keeps its best rank.
+            self.hops.sort_unstable_by_key(|hop| (hop.port, hop.class, hop.rank));
+            self.hops.dedup_by_key(|hop| (hop.port, hop.class));
+            self.hops.sort_unstable();
+        }
+        Ok(())
+    }
+}
