@@ -29,7 +29,7 @@ pub struct NetworkBlock<const ENDPOINTS: usize, const DATA: usize, const ID: usi
 }
 
 struct Circuit {
-    simulator: Simulator<'static>,
+    simulator: Simulator,
     /// The inputs and the outputs, each with its first word among their values.
     ports: [Vec<(Binding, usize)>; 2],
     input_words: usize,
@@ -57,7 +57,7 @@ impl<const ENDPOINTS: usize, const DATA: usize, const ID: usize> NetworkBlock<EN
             endpoints: std::array::from_fn(|_| EndpointPort::default()),
             own_clocks: network.spec.hardware.clocks.keys().map(|_| OwnClock::default()).collect(),
             path_down: (0..paths(network)).map(|_| Signal::default()).collect(),
-            _circuit: Circuit::new(network, nocsmith_hw::build(network, &proof.reach))?,
+            _circuit: Circuit::new(network, &nocsmith_hw::build(network, &proof.reach))?,
         })
     }
 
@@ -123,8 +123,8 @@ impl<const ENDPOINTS: usize, const DATA: usize, const ID: usize> Logic
 }
 
 impl Circuit {
-    fn new(network: &Network, design: Design) -> Result<Self> {
-        let (pins, reset) = (Pins::new(network, &design), design.top().reset);
+    fn new(network: &Network, design: &Design) -> Result<Self> {
+        let (pins, reset) = (Pins::new(network, design), design.top().reset);
         let resets_low = reset.active == Polarity::Low;
         let invert = if resets_low { "~" } else { "" };
         let mut connections = format!("  .clk(clock),\n  .{}({invert}reset)", reset.port());
@@ -145,9 +145,8 @@ impl Circuit {
         }
         instance += &format!("{} network (\n{connections}\n);", design.top().name);
         Ok(Self {
-            modules: modules(network, &design),
-            // rust-hdl hands a design from thread to thread, so the block can borrow nothing.
-            simulator: Simulator::new(Box::leak(Box::new(design)))?,
+            modules: modules(network, design),
+            simulator: Simulator::new(design)?,
             input_words: pins.input_values().0.len(),
             outputs: pins.output_values(),
             ports,

@@ -48,7 +48,7 @@ pub trait Model: Send {
     ) -> std::result::Result<(), String>;
 }
 
-impl Model for Simulator<'_> {
+impl Model for Simulator {
     fn cycle(
         &mut self,
         reset: bool,
@@ -61,7 +61,7 @@ impl Model for Simulator<'_> {
 }
 
 /// The netlist simulator, which needs no outside tool.
-pub fn builtin(design: &Design) -> Result<Simulator<'_>> {
+pub fn builtin(design: &Design) -> Result<Simulator> {
     Simulator::new(design).map_err(|error| Error::Other(error.to_string()))
 }
 

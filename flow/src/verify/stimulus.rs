@@ -21,6 +21,9 @@ const LONGEST_MOOD: u64 = 250;
 /// Cycles from one reset to the next. Most are few: a register that misses the reset shows only if
 /// it was in use just then, and a wrong reset value only in the first contest after it.
 const EPISODES: [u64; 8] = [3, 5, 8, 12, 16, 24, 40, 120];
+/// Cycles of the drain in which sources that have finished still make noise. A large network drains
+/// for thousands, and noise would keep all its idle routers busy in the simulator.
+const NOISY_DRAIN: u64 = 64;
 
 /// Probabilities for each cycle.
 #[derive(Clone, Copy)]
@@ -147,8 +150,12 @@ impl<'a, 'w> Stimulus<'a, 'w> {
                 self.senders[index] =
                     Sender { destination, beats_left, is_first: true, ..Sender::default() };
             }
-            // What the circuit should ignore is noise.
             let (sender, random) = (&self.senders[index], &mut self.random);
+            if sender.beats_left == 0 && now >= self.cycles + NOISY_DRAIN {
+                inputs.set(source.valid, false);
+                continue;
+            }
+            // What the circuit should ignore is noise.
             let valid =
                 sender.beats_left > 0 && (sender.is_first || random.random_bool(mood.go_on));
             inputs.set(source.valid, valid);

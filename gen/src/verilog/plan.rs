@@ -50,17 +50,6 @@ impl Namespace {
     }
 }
 
-/// The cells that the printed form of a cell mentions.
-fn mentions(module: &Module, id: CellId) -> Vec<CellId> {
-    let op = &module.cell(id).op;
-    let mut operands = op.operands();
-    if let Op::Read { memory, .. } = op {
-        let memory = &module.memories[*memory];
-        operands.extend([memory.enable, memory.address, memory.data]);
-    }
-    operands
-}
-
 impl Plan {
     pub fn new(module: &Module) -> Self {
         let count = module.cells.len();
@@ -80,9 +69,7 @@ impl Plan {
                 let index = id as usize;
                 if needs[index].is_none() {
                     needs[index] = Some(need);
-                    pending.extend(
-                        mentions(module, id).into_iter().map(|operand| (operand, Some(id))),
-                    );
+                    pending.extend(module.sources(id).map(|operand| (operand, Some(id))));
                 }
                 uses[index] += u32::from(needs[index] == Some(need));
                 if need == Need::Circuit {
@@ -138,8 +125,7 @@ impl Plan {
             if needs[index].is_none() || names[index].is_some() || alias[index] as usize != index {
                 continue;
             }
-            let size =
-                1 + cell.op.operands().iter().map(|&operand| sizes[operand as usize]).sum::<u32>();
+            let size = 1 + cell.op.operands().map(|operand| sizes[operand as usize]).sum::<u32>();
             let stands_alone = match cell.op {
                 Op::Constant(_) | Op::Slice { .. } => false,
                 Op::Table { .. } => true,

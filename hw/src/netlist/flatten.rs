@@ -1,9 +1,6 @@
 //! A design as one list of cells, in an order in which they can be evaluated.
 
-use petgraph::algo::{kosaraju_scc, toposort};
-use petgraph::graph::{DiGraph, NodeIndex};
-
-use super::{Cell, CellId, Design, Direction, Module, Op};
+use super::{Cell, CellId, Design, Direction, Memory, Module, Op};
 
 #[derive(Debug, thiserror::Error)]
 #[error("a combinational loop runs through {}", .0.join(", "))]
@@ -25,8 +22,22 @@ pub(super) struct Flat<'d> {
     scope_of: Vec<u32>,
     /// For each cell, the one that really drives it, through wires and ports.
     driver: Vec<usize>,
-    /// Every cell, after those that it reads within a cycle.
+    /// The cells that bear on a port, a register, a RAM or an assertion, each after those that it
+    /// reads within a cycle. Those of one scope lie mostly together.
     pub order: Vec<usize>,
+}
+
+impl Scope<'_> {
+    /// The cells that matter whether or not another reads them.
+    fn roots(&self) -> impl Iterator<Item = usize> {
+        let module = self.module;
+        let registers = (0..).zip(&module.cells).filter(|(_, cell)| cell.op.is_register());
+        let registers = registers.flat_map(|(id, cell)| cell.op.operands().chain([id]));
+        let memories = module.memories.iter().flat_map(Memory::write_port);
+        let assertions = module.assertions.iter().map(|(_, condition)| *condition);
+        let own = registers.chain(memories).chain(assertions).map(|id| self.base + id as usize);
+        own.chain(self.domain.into_iter().flatten())
+    }
 }
 
 impl<'d> Flat<'d> {
@@ -38,27 +49,56 @@ impl<'d> Flat<'d> {
             order: Vec::new(),
         };
         flat.place(design, design.top(), design.top().name.clone(), None);
-        let mut graph: DiGraph<(), ()> = DiGraph::new();
-        flat.driver.iter().for_each(|_| _ = graph.add_node(()));
-        for index in 0..flat.driver.len() {
-            for operand in flat.reads(index) {
-                graph.add_edge(NodeIndex::new(operand), NodeIndex::new(index), ());
-            }
-        }
-        let order = toposort(&graph, None).map_err(|cycle| {
-            let knot =
-                kosaraju_scc(&graph).into_iter().find(|part| part.contains(&cycle.node_id()));
-            let names = knot.into_iter().flatten().filter_map(|index| {
-                let (scope, cell) = flat.cell(index.index());
-                Some(format!("{}.{}", scope.path, cell.name.as_ref()?))
-            });
-            CombinationalLoop(names.collect())
-        })?;
-        flat.order = order.into_iter().map(NodeIndex::index).collect();
+        flat.order = flat.sort()?;
         for &index in &flat.order {
             flat.driver[index] = flat.driver[flat.driver[index]];
         }
         Ok(flat)
+    }
+
+    /// Searches depth first, without recursion: a chain of gates may be as long as a network is wide.
+    fn sort(&self) -> Result<Vec<usize>, CombinationalLoop> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Visit {
+            None,
+            Begun,
+            Ended,
+        }
+        let (mut visits, mut order) = (vec![Visit::None; self.cell_count()], Vec::new());
+        let ports = self.scopes[0].module.ports.iter().map(|port| port.cell as usize);
+        let mut path = Vec::new();
+        for root in self.scopes.iter().flat_map(Scope::roots).chain(ports) {
+            let mut next = Some(root);
+            loop {
+                match next.map(|index| (index, visits[index])) {
+                    Some((index, Visit::None)) => {
+                        visits[index] = Visit::Begun;
+                        path.push((index, self.reads(index)));
+                    }
+                    Some((index, Visit::Begun)) => {
+                        let cells = path.iter().map(|(cell, _)| *cell);
+                        return Err(self.loop_through(cells.skip_while(|&cell| cell != index)));
+                    }
+                    Some((_, Visit::Ended)) => {}
+                    None => {
+                        let (index, _) = path.pop().expect("its operands have run out");
+                        visits[index] = Visit::Ended;
+                        order.push(index);
+                    }
+                }
+                let Some((_, operands)) = path.last_mut() else { break };
+                next = operands.next();
+            }
+        }
+        Ok(order)
+    }
+
+    fn loop_through(&self, cells: impl Iterator<Item = usize>) -> CombinationalLoop {
+        let names = cells.filter_map(|index| {
+            let (scope, cell) = self.cell(index);
+            Some(format!("{}.{}", scope.path, cell.name.as_ref()?))
+        });
+        CombinationalLoop(names.collect())
     }
 
     /// Returns the number of the module's first cell.
@@ -95,6 +135,10 @@ impl<'d> Flat<'d> {
         base
     }
 
+    pub fn cell_count(&self) -> usize {
+        self.driver.len()
+    }
+
     pub fn cell(&self, index: usize) -> (&Scope<'d>, &'d Cell) {
         let scope = &self.scopes[self.scope_of[index] as usize];
         (scope, &scope.module.cells[index - scope.base])
@@ -115,13 +159,12 @@ impl<'d> Flat<'d> {
     }
 
     /// The cells that one reads within a cycle.
-    pub fn reads(&self, index: usize) -> Vec<usize> {
+    fn reads(&self, index: usize) -> impl Iterator<Item = usize> {
         let (scope, cell) = self.cell(index);
-        match cell.op {
-            _ if self.is_alias(index) => vec![self.driver[index]],
-            Op::Register { .. } => Vec::new(),
-            _ => cell.op.operands().into_iter().map(|id| scope.base + id as usize).collect(),
-        }
+        let driver = self.is_alias(index).then(|| self.driver[index]);
+        let operands =
+            cell.op.operands().filter(move |_| driver.is_none() && !cell.op.is_register());
+        operands.map(|id| scope.base + id as usize).chain(driver)
     }
 }
 
@@ -129,10 +172,10 @@ impl Design {
     /// The outputs of the top module that some input reaches within a cycle.
     pub fn combinational_outputs(&self) -> Result<Vec<String>, CombinationalLoop> {
         let flat = Flat::new(self)?;
-        let mut reached = vec![false; flat.order.len()];
+        let mut reached = vec![false; flat.cell_count()];
         self.top().inputs().for_each(|port| reached[port.cell as usize] = true);
         for &index in &flat.order {
-            reached[index] |= flat.reads(index).into_iter().any(|operand| reached[operand]);
+            reached[index] |= flat.reads(index).any(|operand| reached[operand]);
         }
         let outputs = self.top().outputs().filter(|port| reached[port.cell as usize]);
         Ok(outputs.map(|port| port.name.clone()).collect())

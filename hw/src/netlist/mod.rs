@@ -65,6 +65,14 @@ impl Module {
     pub fn cell(&self, id: CellId) -> &Cell {
         &self.cells[id as usize]
     }
+
+    /// The cells that `id` depends on: its operands, and the write port of a RAM that it reads.
+    pub fn sources(&self, id: CellId) -> impl Iterator<Item = CellId> {
+        let op = &self.cell(id).op;
+        let memory =
+            if let Op::Read { memory, .. } = op { self.memories.get(*memory) } else { None };
+        op.operands().chain(memory.into_iter().flat_map(Memory::write_port))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -150,18 +158,24 @@ pub enum PowerUp {
 }
 
 impl Op {
-    pub fn operands(&self) -> Vec<CellId> {
-        match self {
-            Self::Input | Self::Output | Self::Constant(_) => Vec::new(),
-            Self::Wire(driver) => driver.iter().copied().collect(),
-            Self::Not(of) | Self::Slice { of, .. } => vec![*of],
-            Self::Binary(_, left, right) => vec![*left, *right],
-            Self::Mux { select, high, low } => vec![*select, *high, *low],
-            Self::Concat(parts) => parts.clone(),
-            Self::Register { next, enable, .. } => next.iter().chain(enable).copied().collect(),
-            Self::Read { address, .. } => vec![*address],
-            Self::Table { index, .. } => vec![*index],
-        }
+    pub fn operands(&self) -> impl Iterator<Item = CellId> {
+        let few = match *self {
+            Self::Input | Self::Output | Self::Constant(_) | Self::Concat(_) => [None; 3],
+            Self::Wire(driver) => [driver, None, None],
+            Self::Not(only)
+            | Self::Slice { of: only, .. }
+            | Self::Read { address: only, .. }
+            | Self::Table { index: only, .. } => [Some(only), None, None],
+            Self::Binary(_, left, right) => [Some(left), Some(right), None],
+            Self::Mux { select, high, low } => [select, high, low].map(Some),
+            Self::Register { next, enable, .. } => [next, enable, None],
+        };
+        let parts = if let Self::Concat(parts) = self { &parts[..] } else { &[] };
+        few.into_iter().flatten().chain(parts.iter().copied())
+    }
+
+    pub fn is_register(&self) -> bool {
+        matches!(self, Self::Register { .. })
     }
 }
 
@@ -185,6 +199,12 @@ pub struct Memory {
     pub kind: Buffers,
     /// What its first entries hold at power-up. The others are unknown.
     pub initial: Vec<u64>,
+}
+
+impl Memory {
+    pub fn write_port(&self) -> [CellId; 3] {
+        [self.enable, self.address, self.data]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

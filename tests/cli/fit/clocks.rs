@@ -48,8 +48,8 @@ struct Packet {
     arrived: bool,
 }
 
-struct Bench<'d> {
-    simulator: Simulator<'d>,
+struct Bench {
+    simulator: Simulator,
     pins: Pins,
     inputs: Values,
     random: Xoshiro256PlusPlus,
@@ -68,8 +68,8 @@ struct Bench<'d> {
     truncated: u64,
 }
 
-impl<'d> Bench<'d> {
-    fn new(network: &Network, design: &'d Design, periods: [u64; OWN]) -> Self {
+impl Bench {
+    fn new(network: &Network, design: &Design, periods: [u64; OWN]) -> Self {
         let pins = Pins::new(network, design);
         let mut bench = Self {
             simulator: Simulator::new(design).unwrap(),

@@ -96,7 +96,8 @@ impl Fault {
                 std::mem::swap(a, b);
             }
             (Self::LostTerm, _) => {
-                let kept = *op.operands().choose(random).expect("it has operands");
+                let operands: Vec<CellId> = op.operands().collect();
+                let kept = *operands.choose(random).expect("it has operands");
                 op = Op::Binary(Binary::And, kept, kept);
             }
             (Self::WrongWire, Op::Slice { offset, .. }) => {
@@ -108,15 +109,14 @@ impl Fault {
             }
             (Self::WrongConstant, _) => {
                 let (place, value) = *constants(module, &op).choose(random).expect("it has one");
-                let width = module.cell(op.operands()[place]).width;
-                let wrong = add(module, Op::Constant(value ^ one_bit(width, random)), width);
                 let mut operands = match &mut op {
                     Op::Binary(_, left, right) => vec![left, right],
                     Op::Mux { select, high, low } => vec![select, high, low],
                     Op::Concat(parts) => parts.iter_mut().collect(),
                     _ => unreachable!("it fits"),
                 };
-                *operands[place] = wrong;
+                let width = module.cell(*operands[place]).width;
+                *operands[place] = add(module, Op::Constant(value ^ one_bit(width, random)), width);
             }
             (Self::WrongRow, Op::Table { rows, .. }) => {
                 let row = random.random_range(0..rows.len());
@@ -149,5 +149,5 @@ fn constants(module: &Module, op: &Op) -> Vec<(usize, u64)> {
         Op::Constant(value) => Some((place, value)),
         _ => None,
     };
-    op.operands().into_iter().enumerate().filter_map(constant).collect()
+    op.operands().enumerate().filter_map(constant).collect()
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use nocsmith_hw::Design;
-use nocsmith_hw::netlist::{CellId, Module, ModuleId, Op};
+use nocsmith_hw::netlist::{CellId, Module, ModuleId};
 use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
 use nocsmith_sim::traffic::random;
@@ -116,11 +116,7 @@ fn live_cells(module: &Module) -> Vec<CellId> {
     let mut live = vec![false; module.cells.len()];
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut live[id as usize], true) {
-            pending.extend(module.cell(id).op.operands());
-            if let Op::Read { memory, .. } = module.cell(id).op {
-                let memory = &module.memories[memory];
-                pending.extend([memory.enable, memory.address, memory.data]);
-            }
+            pending.extend(module.sources(id));
         }
     }
     (0..).zip(live).filter_map(|(id, live)| live.then_some(id)).collect()
@@ -130,7 +126,7 @@ fn live_cells(module: &Module) -> Vec<CellId> {
 fn nearest_name(module: &Module, id: CellId) -> String {
     let port = || module.ports.iter().find(|port| port.cell == id).map(|port| port.name.clone());
     let user = || {
-        let user = module.cells.iter().position(|cell| cell.op.operands().contains(&id))?;
+        let user = module.cells.iter().position(|cell| cell.op.operands().any(|of| of == id))?;
         Some(nearest_name(module, user as CellId))
     };
     let name = module.cell(id).name.clone().or_else(port).or_else(user);
