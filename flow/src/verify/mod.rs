@@ -123,7 +123,7 @@ pub fn verify(
     model: &mut dyn Model,
     plan: Plan,
 ) -> Verification {
-    let images = reload::images(network, plan.seed);
+    let images = reload::images(network, &plan);
     let network = network.as_built();
     let pins = Pins::new(network, design);
     let (mut script, mut judge) =

@@ -34,7 +34,7 @@ pub struct Script<'a, 'w> {
 
 impl<'a, 'w> Script<'a, 'w> {
     pub fn new(network: &'a Network, pins: &'a Pins, images: &'a [Image], plan: Plan<'w>) -> Self {
-        let reloads = Reloads::new(images, pins, &plan);
+        let reloads = Reloads::new(images, pins, plan.seed);
         Self {
             stimulus: Stimulus::new(network, pins, plan),
             reference: Reference::new(network, pins),
@@ -72,7 +72,10 @@ impl<'a, 'w> Script<'a, 'w> {
         reference.cycle(inputs, expected, |delivery| stimulus.delivered(delivery));
         stimulus.observe(inputs, expected);
         let loaded = reloads.observe(*now, expected);
-        loaded.into_iter().for_each(|network| reference.load(network));
+        if let Some(network) = loaded {
+            reference.load(network);
+            stimulus.load(network);
+        }
         if reset {
             reference.reset(inputs);
         }

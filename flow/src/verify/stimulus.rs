@@ -84,26 +84,24 @@ pub struct Stimulus<'a, 'w> {
 
 impl<'a, 'w> Stimulus<'a, 'w> {
     pub fn new(network: &'a Network, pins: &'a Pins, plan: Plan<'w>) -> Self {
-        let listed = |book| {
-            network
-                .topology
-                .endpoint_ids()
-                .filter(|to| network.routes.book(book)[to.index()].is_some())
-                .collect()
-        };
         Self {
             pins,
             network,
             random: random(plan.seed, u64::MAX),
             cycles: plan.cycles,
             now: 0,
-            addressed: (0..network.routes.book_count()).map(listed).collect(),
+            addressed: addressed(network),
             senders: vec![Sender::default(); pins.sources.len()],
             hot: 0,
             episode: (FLOOD, EPISODES[EPISODES.len() - 1]),
             workload: plan.workload,
             under_way: FxHashMap::default(),
         }
+    }
+
+    /// From now on most packets go where the routes of `network` lead.
+    pub fn load(&mut self, network: &'a Network) {
+        (self.network, self.addressed) = (network, addressed(network));
     }
 
     pub fn is_draining(&self) -> bool {
@@ -227,4 +225,10 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             }
         }
     }
+}
+
+fn addressed(Network { topology, routes, .. }: &Network) -> Vec<Vec<EndpointId>> {
+    let listed =
+        |book| topology.endpoint_ids().filter(move |to| routes.book(book)[to.index()].is_some());
+    (0..routes.book_count()).map(|book| listed(book).collect()).collect()
 }

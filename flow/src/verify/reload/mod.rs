@@ -1,52 +1,16 @@
 //! Takes programmable routes through hold, drain, load and resume in mid-traffic.
 
+mod images;
+mod random_routes;
+
 use nocsmith_net::Network;
-use nocsmith_net::routing::Algorithms;
-use nocsmith_net::routing::programmable::{ConfigPort, Write};
-use nocsmith_net::spec::Spec;
-use nocsmith_net::topology::Reference;
+use nocsmith_net::routing::programmable::Write;
 use nocsmith_sim::traffic::{Random, random};
 use rand::RngExt;
-use rand::seq::IndexedRandom;
 
-use super::Plan;
+pub use images::{Image, images};
+
 use super::pins::{Config, Pins, Values};
-
-/// When the loads begin, in twelfths of the run. Resets follow the first, and must not undo it.
-const STARTS: [u64; 3] = [2, 6, 9];
-
-pub struct Image {
-    network: Network,
-    writes: Vec<Write>,
-}
-
-/// The images to load in turn: a repair, the healthy routes, and a repair. These are of the file's
-/// faults, or else of one dead link and of one dead router. None unless the routes are programmable.
-pub fn images(network: &Network, seed: u64) -> Vec<Image> {
-    if !network.spec.routing.programmable {
-        return Vec::new();
-    }
-    let repair = |mut spec: Spec| {
-        // Only the default is safe without a proof.
-        spec.routing.repair = None;
-        network.repaired(spec, &Algorithms::default()).ok()
-    };
-    let links = network.topology.linked_pairs();
-    let link = links.choose(&mut random(seed, 0)).filter(|_| network.spec.faults.is_empty());
-    let dead_link = link.and_then(|&link| repair(network.spec.clone().with_dead_links(&[link])));
-    // Only a dead router makes the sources refuse packets, and their address books differ.
-    let dead_router = link.and_then(|[_, router]| {
-        let mut spec = network.spec.clone();
-        spec.faults.routers.push(Reference::Id(router.0));
-        repair(spec)
-    });
-    let image = |routes: &Network| {
-        let network = routes.loaded().expect("programmable routes fit their own circuit");
-        Image { writes: ConfigPort::new(&network).writes(&network), network }
-    };
-    let [first, last] = [&dead_link, &dead_router].map(|drawn| drawn.as_ref().unwrap_or(network));
-    [first, network.as_built(), last].map(image).into()
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
@@ -60,7 +24,6 @@ pub struct Reloads<'a> {
     images: &'a [Image],
     pins: Option<Config>,
     random: Random,
-    cycles: u64,
     phase: Phase,
     done: usize,
     /// The cycles spent on reloads, which do not count as cycles of traffic.
@@ -68,17 +31,9 @@ pub struct Reloads<'a> {
 }
 
 impl<'a> Reloads<'a> {
-    pub fn new(images: &'a [Image], pins: &Pins, plan: &Plan) -> Self {
-        let (random, cycles) = (random(plan.seed, u64::MAX - 1), plan.cycles);
-        Self {
-            images,
-            pins: pins.config,
-            random,
-            cycles,
-            phase: Phase::Running,
-            done: 0,
-            paused: 0,
-        }
+    pub fn new(images: &'a [Image], pins: &Pins, seed: u64) -> Self {
+        let random = random(seed, u64::MAX - 1);
+        Self { images, pins: pins.config, random, phase: Phase::Running, done: 0, paused: 0 }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -115,9 +70,9 @@ impl<'a> Reloads<'a> {
     pub fn observe(&mut self, cycle: u64, outputs: &Values) -> Option<&'a Network> {
         let pins = self.pins?;
         self.paused += u64::from(self.is_busy());
-        let is_due = |&start: &u64| cycle + 1 - self.paused >= self.cycles * start / 12;
+        let is_due = |image: &Image| cycle + 1 - self.paused >= image.start;
         match self.phase {
-            Phase::Running if STARTS.get(self.done).is_some_and(is_due) => {
+            Phase::Running if self.images.get(self.done).is_some_and(is_due) => {
                 self.phase = Phase::Draining;
             }
             Phase::Draining if outputs.is_set(pins.idle) => self.phase = Phase::Loading(0),
