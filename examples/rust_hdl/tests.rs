@@ -7,15 +7,10 @@ use super::*;
 /// The cycles from the reset until the emitted Verilog has passed under Verilator.
 fn under_verilator(ring: &Ring) -> Option<u32> {
     // The loader takes the ports from a netlist.
-    let library = Library::new("top");
-    let top = {
-        let m = library.module("ports", "");
-        m.port_out("passed", m.bit(false));
-        m.finish()
-    };
+    let ports = Library::new("top").design("", |m| m.port_out("passed", m.bit(false)));
     let rtl = [File { path: "top.v".to_owned(), text: generate_verilog(ring) }];
     let network = Network::from_toml(NETWORK).unwrap();
-    let mut model = Verilated::load(&network, &library.into_design(top), &rtl, || ()).unwrap();
+    let mut model = Verilated::load(&network, &ports, &rtl, || ()).unwrap();
     let mut passed = [0];
     model.cycle(true, &[], &mut passed).unwrap();
     (0..2000).find(|_| model.cycle(false, &[], &mut passed).is_ok() && passed == [1])

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use nocsmith_hw::Design;
 use nocsmith_hw::clocking::{clock_port, reset_port};
 use nocsmith_hw::netlist::Direction;
-use nocsmith_hw::ports::{carried, carried_bits, flag, master, slave};
+use nocsmith_hw::ports::{Carried, carried, carried_bits, flag, master, slave};
 use nocsmith_net::spec::Polarity;
 use nocsmith_net::{EndpointId, Network};
 
@@ -67,13 +67,11 @@ pub(crate) fn write(network: &Network, design: &Design) -> File {
                     port(endpoint, signal)
                 ));
             }
-            let mut offset = 0;
-            for (signal, width) in carried(network) {
+            for Carried { signal, offset, width } in carried(network) {
                 connections.push(format!(
                     ".{}(endpoint[{index}].{side}_data[{offset} +: {width}])",
                     port(endpoint, signal)
                 ));
-                offset += width;
             }
         }
         connections.extend(

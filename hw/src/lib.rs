@@ -4,14 +4,14 @@
 //! lockstep means something.
 
 pub mod clocking;
-pub mod endpoint;
+mod endpoint;
 pub mod formal;
 pub mod link;
 pub mod netlist;
-pub mod network;
-pub mod parts;
+mod network;
+mod parts;
 pub mod ports;
-pub mod router;
+mod router;
 pub mod standalone;
 pub mod usage;
 

@@ -4,7 +4,9 @@ use nocsmith_net::ids::{low_bits, ones};
 use nocsmith_net::routing::Field;
 use nocsmith_net::transport::{Flow, Transport};
 
-use crate::netlist::{Builder, Signal};
+use crate::netlist::{Builder, Library, ModuleId, Signal};
+
+const STAGES: &str = "Registers on a link, as many in each direction. They never stall.";
 
 /// What the circuit of a link depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,7 +108,9 @@ impl LinkShape {
     }
 
     /// The link's stages, as a module with the ports `in` and `out`.
-    pub fn stages(&self, m: &Builder) {
+    pub fn stages(&self, library: &Library) -> ModuleId {
+        let flit_bits = self.header.count_ones() + self.source_bits + self.payload_bits;
+        let m = &library.module(&format!("link{}x{flit_bits}", self.transport.stages), STAGES);
         let (mut forward, mut backward) = (self.receive(m, "in"), self.listen(m, "out"));
         for stage in 0..self.transport.stages {
             let name = |signal: &str| format!("stage{stage}_{signal}");
@@ -123,11 +127,9 @@ impl LinkShape {
         }
         self.send(m, "out", forward);
         self.answer(m, "in", backward);
+        m.finish()
     }
 }
-
-pub const STAGES_CONTRACT: &str =
-    "Registers on a link, as many in each direction. They never stall.";
 
 /// A header of which only some bits exist.
 #[derive(Clone, Copy)]

@@ -14,21 +14,31 @@ pub const CONFIG_WRITE: &str = "config_write";
 pub const CONFIG_ADDRESS: &str = "config_address";
 pub const CONFIG_DATA: &str = "config_data";
 
-/// The signals that a beat carries unchanged from source to sink, each with its width.
-pub fn carried(network: &Network) -> Vec<(&'static str, u32)> {
-    let router = &network.router;
-    let keep = if network.spec.router.tkeep { router.data_bits / 8 } else { 0 };
-    let all =
-        [("tdata", router.data_bits), ("tkeep", keep), ("tuser", network.spec.router.tuser_bits)];
-    all.into_iter().filter(|(_, width)| *width > 0).collect()
+/// One of the signals that a beat carries unchanged from source to sink, and its bits among them.
+#[derive(Clone, Copy)]
+pub struct Carried {
+    pub signal: &'static str,
+    pub offset: u32,
+    pub width: u32,
+}
+
+pub fn carried(network: &Network) -> impl Iterator<Item = Carried> + use<> {
+    let (data, user) = (network.router.data_bits, network.spec.router.tuser_bits);
+    let keep = if network.spec.router.tkeep { data / 8 } else { 0 };
+    let all = [
+        Carried { signal: "tdata", offset: 0, width: data },
+        Carried { signal: "tkeep", offset: data, width: keep },
+        Carried { signal: "tuser", offset: data + keep, width: user },
+    ];
+    all.into_iter().filter(|part| part.width > 0)
 }
 
 pub fn carried_bits(network: &Network) -> u32 {
-    carried(network).iter().map(|(_, width)| width).sum()
+    carried(network).map(|part| part.width).sum()
 }
 
 /// The carried signals and, above them, the flag of a truncated packet where a source can set it.
-pub fn payload_bits(network: &Network) -> u32 {
+pub(crate) fn payload_bits(network: &Network) -> u32 {
     carried_bits(network) + u32::from(network.sources_truncate())
 }
 
@@ -42,7 +52,7 @@ pub fn master(endpoint: &Endpoint, signal: &str) -> String {
     format!("m_axis_{}_{signal}", endpoint.name)
 }
 
-/// One of an endpoint's flags: `dropped`, `truncated` or `discarded`.
+/// Any other port of an endpoint, such as its flags `dropped`, `truncated` and `discarded`.
 pub fn flag(endpoint: &Endpoint, flag: &str) -> String {
     format!("{}_{flag}", endpoint.name)
 }

@@ -9,13 +9,12 @@ use nocsmith_net::{LinkId, Network};
 use rustc_hash::FxHashMap;
 
 use crate::link::LinkShape;
-use crate::network::RouteRam;
 use crate::ports::payload_bits;
-use crate::router::decoder::{Decoder, Entries};
+use crate::router::decoder::{Decoder, Entries, RouteRam};
 
 pub struct Usage {
     /// For each link, unless no packet uses it.
-    pub links: Vec<Option<LinkShape>>,
+    links: Vec<Option<LinkShape>>,
     /// For each link that ends at a node, an index into `decoders`.
     decoder_of: Vec<usize>,
     decoders: Vec<Decoder>,
@@ -64,14 +63,7 @@ impl Usage {
                 .map_or(0, |_| decoders[decoder_of[link.index()]].header_bits())
         };
         let mut headers: Vec<u32> = topology.link_ids().map(read).collect();
-        let mut changed: Vec<LinkId> = topology.link_ids().collect();
-        while let Some(link) = changed.pop() {
-            for &(before, kept) in &feeders[link.index()] {
-                let needed = headers[link.index()] & kept & !headers[before.index()];
-                headers[before.index()] |= needed;
-                changed.extend((needed != 0).then_some(before));
-            }
-        }
+        pass_back(&mut headers, &feeders);
         let shape = |link: LinkId| shape(network, link, vcs[link.index()], headers[link.index()]);
         Self { links: topology.link_ids().map(shape).collect(), decoder_of, decoders }
     }
@@ -110,8 +102,20 @@ impl Usage {
         self.links[link.index()]
     }
 
-    pub fn decoder(&self, link: LinkId) -> &Decoder {
+    pub(crate) fn decoder(&self, link: LinkId) -> &Decoder {
         &self.decoders[self.decoder_of[link.index()]]
+    }
+}
+
+/// Adds to each link's header bits those that it has to pass on to later links.
+fn pass_back(headers: &mut [u32], feeders: &[Vec<(LinkId, u32)>]) {
+    let mut changed: Vec<LinkId> = (0..headers.len()).map(LinkId::new).collect();
+    while let Some(link) = changed.pop() {
+        for &(before, kept) in &feeders[link.index()] {
+            let needed = headers[link.index()] & kept & !headers[before.index()];
+            headers[before.index()] |= needed;
+            changed.extend((needed != 0).then_some(before));
+        }
     }
 }
 

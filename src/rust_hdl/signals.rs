@@ -1,7 +1,7 @@
 //! The block's signals, and which ports of the network they are.
 
 use nocsmith_hw::clocking::{clock_port, reset_port};
-use nocsmith_hw::ports::{PATH_DOWN, carried, flag, master, slave};
+use nocsmith_hw::ports::{Carried, PATH_DOWN, carried, flag, master, slave};
 use nocsmith_net::Network;
 use rust_hdl::prelude::*;
 
@@ -72,11 +72,10 @@ pub(super) fn bindings(network: &Network) -> Vec<Binding> {
         for (port, field, width) in whole.into_iter().chain(flags) {
             bind(port, Place::Endpoint(id, field), 0, width);
         }
-        carried(network).into_iter().fold(0, |offset, (signal, width)| {
+        for Carried { signal, offset, width } in carried(network) {
             bind(slave(endpoint, signal), Place::Endpoint(id, "s_data"), offset, width);
             bind(master(endpoint, signal), Place::Endpoint(id, "m_data"), offset, width);
-            offset + width
-        });
+        }
         if network.spec.hardware.has_own_clock(endpoint) {
             bind(clock_port(endpoint), Place::Clock(own_clocks), 0, 1);
             bind(reset_port(network, endpoint), Place::Reset(own_clocks), 0, 1);

@@ -90,14 +90,6 @@ impl<'a> Prover<'a> {
 
     /// The harness, and every module below it.
     fn files(&self, harness: &Harness) -> Result<Vec<File>> {
-        let mut needed: Vec<ModuleId> = vec![harness.module];
-        for id in (0..=harness.module).rev() {
-            if needed.contains(&id) {
-                needed.extend(self.design.modules[id].instances.iter().map(|placed| placed.module));
-            }
-        }
-        needed.sort_unstable();
-        needed.dedup();
         let file = |id: ModuleId| {
             let module = &self.design.modules[id];
             let path = format!("rtl/{}.v", module.name);
@@ -110,7 +102,7 @@ impl<'a> Prover<'a> {
                 ))
             })
         };
-        needed.into_iter().map(file).collect()
+        self.design.modules_under(harness.module).into_iter().map(file).collect()
     }
 }
 

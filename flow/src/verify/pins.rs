@@ -75,6 +75,13 @@ pub struct Stream {
     pub truncated: Option<Pin>,
 }
 
+impl Stream {
+    /// The outputs of a sink that count only while it is valid.
+    pub fn beat(&self) -> impl Iterator<Item = Pin> {
+        self.data.iter().copied().chain([self.last, self.address]).chain(self.truncated)
+    }
+}
+
 /// The ports of programmable routes.
 #[derive(Clone, Copy)]
 pub struct Config {
@@ -118,10 +125,7 @@ impl Pins {
                     ready: pin("tready")?,
                     last: pin("tlast")?,
                     address: pin(address)?,
-                    data: carried(network)
-                        .into_iter()
-                        .map(|(signal, _)| pin(signal))
-                        .collect::<Option<_>>()?,
+                    data: carried(network).map(|part| pin(part.signal)).collect::<Option<_>>()?,
                     lost: flag(lost),
                     truncated: flag("truncated"),
                 })
@@ -170,9 +174,7 @@ impl Pins {
             .sinks
             .iter()
             .filter(|sink| expected.is_set(sink.valid) && actual.is_set(sink.valid));
-        let beats = valid.flat_map(|sink| {
-            sink.data.iter().copied().chain([sink.last, sink.address]).chain(sink.truncated)
-        });
+        let beats = valid.flat_map(Stream::beat);
         sources
             .chain(sinks)
             .chain(beats)

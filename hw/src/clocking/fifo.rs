@@ -75,11 +75,7 @@ once written_o has passed it. After a reset it writes a marker that ends any ope
         let kind = Some(m.library.style.buffers).filter(|&kind| kind != Buffers::BlockRam);
         let entry = m.concat([data, address, last & !owes.q, cut & last | owes.q]);
         let port = [push.get(), slot(written), entry];
-        (
-            ready.get(),
-            written,
-            m.memory_in(kind.unwrap_or_default(), "slots", port, slot(self.read)),
-        )
+        (ready.get(), written, m.memory(kind.unwrap_or_default(), "slots", port, slot(self.read)))
     }
 }
 

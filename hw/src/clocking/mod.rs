@@ -17,7 +17,7 @@ use crate::ports::{carried, flag, master, slave};
 use crossing::{Crossing, Stream, Way};
 
 /// The input of the synchronous core that flags a last beat as the end of a truncated packet.
-pub const CUT: &str = "cut";
+pub(crate) const CUT: &str = "cut";
 
 const CONTRACT: &str = "\
 An endpoint E with the ports E_clk and a reset has all its signals on that clock. Either side may be
@@ -40,23 +40,21 @@ pub fn reset_port(network: &Network, endpoint: &Endpoint) -> String {
 pub(crate) fn wrap(network: &Network, core: Design) -> Design {
     let (id, top) = (core.modules.len() - 1, core.top().clone());
     let library = Library::fitted(&network.spec.name, network).with(core);
-    let m = library.module("top", &format!("{}\n{CONTRACT}", top.doc));
-    let endpoints = network.topology.healthy().endpoints.iter();
-    let clocked: Vec<(&Endpoint, Domain)> = endpoints
-        .filter(|endpoint| network.spec.hardware.has_own_clock(endpoint))
-        .map(|endpoint| {
-            let clock = m.port_in(&clock_port(endpoint), 1);
-            (endpoint, Domain { clock, reset: m.port_in(&reset_port(network, endpoint), 1) })
-        })
-        .collect();
-    let mut wrapper = Wrapper::new(&m, network, &top);
-    let outputs = m.instance("core", id, |port| wrapper.inner[port].get());
-    top.outputs().for_each(|port| wrapper.inner[&port.name].drive(outputs[&port.name]));
-    clocked.into_iter().for_each(|(endpoint, domain)| wrapper.cross(endpoint, domain));
-    wrapper.join_the_rest(&top);
-    let top = m.finish();
-    drop(m);
-    library.into_design(top)
+    library.design(&format!("{}\n{CONTRACT}", top.doc), |m| {
+        let endpoints = network.topology.healthy().endpoints.iter();
+        let clocked: Vec<(&Endpoint, Domain)> = endpoints
+            .filter(|endpoint| network.spec.hardware.has_own_clock(endpoint))
+            .map(|endpoint| {
+                let clock = m.port_in(&clock_port(endpoint), 1);
+                (endpoint, Domain { clock, reset: m.port_in(&reset_port(network, endpoint), 1) })
+            })
+            .collect();
+        let mut wrapper = Wrapper::new(m, network, &top);
+        let outputs = m.instance("core", id, |port| wrapper.inner[port].get());
+        top.outputs().for_each(|port| wrapper.inner[&port.name].drive(outputs[&port.name]));
+        clocked.into_iter().for_each(|(endpoint, domain)| wrapper.cross(endpoint, domain));
+        wrapper.join_the_rest(&top);
+    })
 }
 
 struct Wrapper<'m> {
@@ -124,7 +122,7 @@ impl<'m> Wrapper<'m> {
 
     /// Valid, ready, last, the address, and then what a beat carries.
     fn stream_ports(&self, port: impl Fn(&str) -> String, address: &str) -> Vec<String> {
-        let carried = carried(self.network).into_iter().map(|(signal, _)| signal);
+        let carried = carried(self.network).map(|part| part.signal);
         ["tvalid", "tready", "tlast", address].into_iter().chain(carried).map(port).collect()
     }
 
@@ -147,10 +145,9 @@ impl<'m> Wrapper<'m> {
         last.drive(arrived.last);
         address.drive(arrived.address);
         truncated.inspect(|wire| wire.drive(arrived.cut));
-        data.iter().fold(0, |offset, wire| {
-            wire.drive(arrived.data.slice(offset, wire.get().width()));
-            offset + wire.get().width()
-        });
+        for (wire, part) in data.iter().zip(carried(self.network)) {
+            wire.drive(arrived.data.slice(part.offset, part.width));
+        }
     }
 
     fn join_the_rest(self, core: &Module) {

@@ -1,7 +1,7 @@
 //! A source's address book: from `tdest` to a routing header.
 
 use nocsmith_net::Network;
-use nocsmith_net::ids::low_bits;
+use nocsmith_net::ids::{low_bits, ones};
 
 use crate::link::{Header, pack};
 use crate::netlist::{Builder, Signal};
@@ -33,7 +33,7 @@ pub fn look_up<'m>(
             listed().all(|(id, header)| header >> bit & 1 == (id >> place & 1) as u32)
         })
     };
-    let copies: Option<Vec<usize>> = nocsmith_net::ids::ones(wanted).map(copied).collect();
+    let copies: Option<Vec<usize>> = ones(wanted).map(copied).collect();
     let count = listed().count();
     if let Some(copies) = copies.filter(|_| listed().all(|(id, _)| id < count)) {
         return (

@@ -4,7 +4,7 @@
 //! copy it starts no packet until those under way have arrived, so none can be overtaken.
 
 use nocsmith_net::Network;
-use nocsmith_net::ids::bits_for;
+use nocsmith_net::ids::{bits_for, ones};
 use nocsmith_net::routing::Field;
 
 use crate::link::Header;
@@ -77,7 +77,7 @@ impl FailoverShape {
         Failover {
             waits: !down.equals(marked),
             cut_off: redundant & m.all(down.bits()),
-            header: m.concat(nocsmith_net::ids::ones(wanted).map(|bit| {
+            header: m.concat(ones(wanted).map(|bit| {
                 if path.present >> bit & 1 == 1 { path } else { header }.select(1 << bit)
             })),
             starts,

@@ -22,6 +22,5 @@ fn tally<'m>(
     clear: Signal<'m>,
 ) -> Signal<'m> {
     let count = m.register(name, bits_for(most + 1), 0);
-    let more = if most == 0 { count.q } else { count.q + count.q.like(1) };
-    count.set_if(step | clear, more.only_if(!clear))
+    count.set_if(step | clear, count.q.plus_one().only_if(!clear))
 }

@@ -7,7 +7,7 @@ use super::tally;
 use crate::link::{Backward, LinkShape};
 use crate::netlist::{Builder, Library, ModuleId, Signal};
 use crate::parts::arbiter::round_robin;
-use crate::parts::fifo::fifo;
+use crate::parts::fifo::{Access, fifo};
 use crate::ports::carried_bits;
 
 const CONTRACT: &str = "\
@@ -18,7 +18,7 @@ Packets that arrive on different virtual channels are shown whole, one after the
 pub struct SinkShape {
     pub link: LinkShape,
     pub stall_cycles: Option<u32>,
-    /// Whether it tells the sources of a network with failover when their packets end.
+    /// Whether it says when a packet ends, for failover or for programmable routes.
     pub reports_arrivals: bool,
 }
 
@@ -122,7 +122,8 @@ impl SinkShape {
             );
         }
         let queue = |vc: usize| {
-            fifo(m, &format!("vc{vc}"), transport.depth, push.at(vc), arriving, pops.at(vc))
+            let access = Access { push: push.at(vc), data: arriving, pop: pops.at(vc) };
+            fifo(m, &format!("vc{vc}"), transport.depth, access)
         };
         let queues: Vec<_> = (0..push.width() as usize).map(queue).collect();
         let room = match transport.flow {

@@ -2,6 +2,7 @@
 
 use nocsmith_net::Network;
 use nocsmith_net::ids::bits_for;
+use nocsmith_net::spec::Switching;
 use nocsmith_net::topology::Guard;
 
 use super::{FailoverShape, address, tally};
@@ -35,7 +36,7 @@ impl SourceShape {
             (m.port_in("tdest_i", network.id_bits()), m.port_in("tdata_i", carried_bits(network)));
         let backward = self.link.map(|link| link.listen(m, "out"));
         let room = backward.map_or(vec![m.bit(true)], |backward| backward.room.bits());
-        let circuit = network.router.switching == nocsmith_net::spec::Switching::Circuit;
+        let circuit = network.router.switching == Switching::Circuit;
 
         let wanted = self.link.map_or(0, |link| link.header);
         let present = wanted | self.failover.map_or(0, |failover| failover.field.mask());

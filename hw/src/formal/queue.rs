@@ -69,7 +69,7 @@ impl<'a, 'm> Queue<'a, 'm> {
                 value: value(place),
                 in_use: ahead.less_than(level),
                 behind: value((place + 1) % places),
-                is_followed: (ahead + ahead.like(1)).less_than(level),
+                is_followed: ahead.plus_one().less_than(level),
             }
         };
         (0..places).map(entry).collect()

@@ -1,5 +1,7 @@
 //! The harness of a router.
 
+use std::collections::BTreeMap;
+
 use nocsmith_net::ids::ones;
 use nocsmith_net::routing::Decision;
 use nocsmith_net::{Network, NodeId};
@@ -11,7 +13,7 @@ use super::subject::{Subject, same};
 use crate::link::{Header, pack};
 use crate::netlist::Signal;
 use crate::parts::level::Level;
-use crate::router::{InputShape, RouterShape};
+use crate::router::{InputShape, RouterShape, or_into};
 use crate::usage::Usage;
 
 /// `nodes` are all those that share the subject's module.
@@ -126,14 +128,13 @@ impl<'m> Channel<'_, 'm> {
 
     /// For each output channel that it can take: whether it owns it, and whether `route` allows it.
     fn owned(&self, router: &RouterShape, route: Signal<'m>) -> Vec<(Signal<'m>, Signal<'m>)> {
-        let mut allowed = std::collections::BTreeMap::new();
+        let mut allowed = BTreeMap::new();
         for (candidate, bit) in
             self.input.decoder.candidates(self.position).iter().zip(route.bits())
         {
             let output = &router.outputs[usize::from(candidate.port)].name;
             for vc in ones(candidate.vcs) {
-                let known = allowed.entry(format!("{}_owns_{output}_vc{vc}_q", self.name));
-                known.and_modify(|known| *known = *known | bit).or_insert(bit);
+                or_into(&mut allowed, format!("{}_owns_{output}_vc{vc}_q", self.name), bit);
             }
         }
         allowed.into_iter().map(|(owns, allowed)| (self.subject.probe(&owns), allowed)).collect()

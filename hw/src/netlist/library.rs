@@ -2,76 +2,87 @@
 
 use std::cell::RefCell;
 
+use indexmap::IndexSet;
 use nocsmith_net::Network;
 use nocsmith_net::spec::{Buffers, Reset};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Design, Module, ModuleId};
+use super::{Builder, Design, Module, ModuleId};
 
 /// How every module of a library is fitted to the device.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Style {
+pub(crate) struct Style {
     pub reset: Reset,
     pub buffers: Buffers,
     /// A RAM that is narrower than this holds no flits, only their routes.
     pub flit_bits: u32,
-}
-
-impl Style {
-    pub fn of(network: &Network) -> Self {
-        let hardware = &network.spec.hardware;
-        let flit_bits = network.router.data_bits;
-        Self { reset: hardware.reset_style(), buffers: hardware.buffers, flit_bits }
-    }
+    /// Whether the device's LUTs have 4 inputs, not 6.
+    pub small_luts: bool,
 }
 
 /// The modules built so far.
+#[derive(Default)]
 pub struct Library {
-    pub style: Style,
+    pub(crate) style: Style,
     prefix: String,
-    pub(super) modules: RefCell<Vec<Module>>,
-    /// By their contents, under the name that they asked for.
-    known: RefCell<FxHashMap<Module, ModuleId>>,
-    namesakes: RefCell<FxHashMap<String, u32>>,
+    /// Under the names that they asked for.
+    pub(super) modules: RefCell<IndexSet<Module, FxBuildHasher>>,
+    /// How many of them came from a finished design, and have their full names already.
+    inherited: usize,
 }
 
 impl Library {
     /// Every module's name starts with `prefix`.
     pub fn new(prefix: &str) -> Self {
-        let (style, modules, known, namesakes) = Default::default();
-        Self { style, prefix: prefix.to_owned(), modules, known, namesakes }
+        Self { prefix: prefix.to_owned(), ..Self::default() }
     }
 
-    /// A library whose reset and buffers are those of the network's `[hardware]` section.
+    /// A library in the style of the network's `[hardware]` section.
     pub fn fitted(prefix: &str, network: &Network) -> Self {
-        Self { style: Style::of(network), ..Self::new(prefix) }
+        let hardware = &network.spec.hardware;
+        let style = Style {
+            reset: hardware.reset_style(),
+            buffers: hardware.buffers,
+            flit_bits: network.router.data_bits,
+            small_luts: hardware.lut_inputs == Some(4),
+        };
+        Self { style, ..Self::new(prefix) }
     }
 
     /// Starts from the modules of `design`, which keep their ids and names.
     #[must_use]
     pub fn with(self, design: Design) -> Self {
-        assert!(self.modules.replace(design.modules).is_empty(), "the library is already in use");
-        self
+        let inherited = design.modules.len();
+        let before = self.modules.replace(design.modules.into_iter().collect());
+        assert!(before.is_empty(), "the library is already in use");
+        Self { inherited, ..self }
     }
 
-    /// The design whose top is the module `top`, which takes the prefix as its whole name.
-    pub fn into_design(self, top: ModuleId) -> Design {
-        let mut modules = self.modules.into_inner();
-        modules.truncate(top + 1);
+    /// The design whose top module is made by `body`, and has the contract `doc`.
+    pub fn design(self, doc: &str, body: impl for<'m> FnOnce(&'m Builder<'m>)) -> Design {
+        let top = {
+            let m = self.module("top", doc);
+            body(&m);
+            m.finish()
+        };
+        self.into_design(top)
+    }
+
+    /// The design whose top is the module `top`, which takes the prefix as its whole name. The
+    /// others that asked for one name are numbered in the order in which they were made.
+    pub(crate) fn into_design(self, top: ModuleId) -> Design {
+        let mut modules: Vec<Module> =
+            self.modules.into_inner().into_iter().take(top + 1).collect();
+        let mut namesakes: FxHashMap<String, u32> = FxHashMap::default();
+        for module in &mut modules[self.inherited..] {
+            let number = namesakes.entry(module.name.clone()).and_modify(|n| *n += 1).or_default();
+            module.name = format!("{}_{}_{number}", self.prefix, module.name);
+        }
         modules[top].name = self.prefix;
         Design { modules }
     }
 
     pub(super) fn add(&self, module: Module) -> ModuleId {
-        let mut modules = self.modules.borrow_mut();
-        *self.known.borrow_mut().entry(module).or_insert_with_key(|module| {
-            let mut namesakes = self.namesakes.borrow_mut();
-            let number = namesakes.entry(module.name.clone()).and_modify(|n| *n += 1).or_default();
-            modules.push(Module {
-                name: format!("{}_{}_{number}", self.prefix, module.name),
-                ..module.clone()
-            });
-            modules.len() - 1
-        })
+        self.modules.borrow_mut().insert_full(module).0
     }
 }

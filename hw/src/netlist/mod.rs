@@ -3,6 +3,7 @@
 //! All the state of one module is on one clock. An instance may be given another.
 
 mod builder;
+mod combine;
 mod flatten;
 mod library;
 mod signal;
@@ -13,7 +14,7 @@ use nocsmith_net::spec::{Buffers, Reset};
 
 pub use builder::{Builder, Child, Domain};
 pub use flatten::CombinationalLoop;
-pub use library::{Library, Style};
+pub use library::Library;
 pub use signal::{Signal, Wire};
 pub use simulator::Simulator;
 pub use state::Register;
@@ -30,6 +31,27 @@ pub struct Design {
 impl Design {
     pub fn top(&self) -> &Module {
         self.modules.last().expect("a design has a top module")
+    }
+
+    /// The module `top` and all that are placed below it, in their order.
+    pub fn modules_under(&self, top: ModuleId) -> Vec<ModuleId> {
+        let mut needed = vec![false; top + 1];
+        needed[top] = true;
+        for id in (0..=top).rev() {
+            if needed[id] {
+                self.modules[id].instances.iter().for_each(|placed| needed[placed.module] = true);
+            }
+        }
+        (0..=top).filter(|&id| needed[id]).collect()
+    }
+
+    /// Removes the modules that are never placed.
+    pub(crate) fn prune(&mut self) {
+        let (kept, mut ids) = (self.modules_under(self.modules.len() - 1), 0..);
+        self.modules.retain(|_| ids.next().is_some_and(|id| kept.binary_search(&id).is_ok()));
+        for instance in self.modules.iter_mut().flat_map(|module| &mut module.instances) {
+            instance.module = kept.partition_point(|&id| id < instance.module);
+        }
     }
 }
 

@@ -35,6 +35,12 @@ impl<'m> Signal<'m> {
         })
     }
 
+    /// What makes it, unless that is a table: those are large, and nothing folds through them.
+    pub(super) fn op(self) -> Option<Op> {
+        let copy = |op: &Op| (!matches!(op, Op::Table { .. })).then(|| op.clone());
+        self.builder.with_cell(self.id, |cell| copy(&cell.op))
+    }
+
     /// Gives the signal a name in the Verilog, unless it has one or is only a selection of bits.
     pub fn named(self, name: &str) -> Self {
         self.builder.with_cell(self.id, |cell| {
@@ -50,21 +56,26 @@ impl<'m> Signal<'m> {
         self.builder.constant(value, self.width)
     }
 
+    /// One more, wrapping at its width. A signal of no bits stays as it is.
+    pub fn plus_one(self) -> Self {
+        self + self.like(u64::from(self.width > 0))
+    }
+
     pub fn slice(self, offset: u32, width: u32) -> Self {
         assert!(offset + width <= self.width, "bits {offset}+{width} of {}", self.width);
         let builder = self.builder;
         if width == self.width {
             return self;
         }
-        match builder.with_cell(self.id, |cell| cell.op.clone()) {
-            Op::Constant(value) => {
+        match self.op() {
+            Some(Op::Constant(value)) => {
                 return builder
                     .constant(value.checked_shr(offset).unwrap_or(0) & all_ones(width), width);
             }
-            Op::Slice { of, offset: base } => {
+            Some(Op::Slice { of, offset: base }) => {
                 return builder.signal(of).slice(base + offset, width);
             }
-            Op::Concat(parts) => {
+            Some(Op::Concat(parts)) => {
                 let mut start = 0;
                 for part in parts.into_iter().map(|part| builder.signal(part)) {
                     if start <= offset && offset + width <= start + part.width {
@@ -237,93 +248,13 @@ impl Not for Signal<'_> {
     type Output = Self;
 
     fn not(self) -> Self {
-        match self.builder.with_cell(self.id, |cell| cell.op.clone()) {
-            Op::Constant(value) if self.width <= u64::BITS => {
+        match self.op() {
+            Some(Op::Constant(value)) if self.width <= u64::BITS => {
                 self.like(!value & all_ones(self.width))
             }
-            Op::Not(inner) => self.builder.signal(inner),
+            Some(Op::Not(inner)) => self.builder.signal(inner),
             _ => self.builder.logic(Op::Not(self.id), self.width),
         }
-    }
-}
-
-impl<'m> Builder<'m> {
-    /// Joins signals, lowest bits first.
-    pub fn concat(&'m self, parts: impl IntoIterator<Item = Signal<'m>>) -> Signal<'m> {
-        let mut joined: Vec<Signal> = Vec::new();
-        for part in parts.into_iter().filter(|part| part.width > 0) {
-            match joined.last().and_then(|&last| self.adjoin(last, part)) {
-                Some(both) => *joined.last_mut().expect("it was just read") = both,
-                None => joined.push(part),
-            }
-        }
-        match joined[..] {
-            [only] => only,
-            _ => {
-                let width = joined.iter().map(|part| part.width).sum();
-                self.logic(
-                    Op::Concat(joined.into_iter().map(|part| self.own(part)).collect()),
-                    width,
-                )
-            }
-        }
-    }
-
-    /// `low` and `high` as one signal, if both are constants or they are neighbouring slices.
-    fn adjoin(&'m self, low: Signal<'m>, high: Signal<'m>) -> Option<Signal<'m>> {
-        let width = low.width + high.width;
-        let source = |signal: Signal| {
-            self.with_cell(signal.id, |cell| match cell.op {
-                Op::Slice { of, offset } => Some((of, offset)),
-                _ => None,
-            })
-        };
-        if let Some((low_value, high_value)) =
-            low.value().zip(high.value()).filter(|_| width <= u64::BITS)
-        {
-            return Some(self.constant(low_value | high_value << low.width, width));
-        }
-        let (of, offset) = source(low)?;
-        (source(high)? == (of, offset + low.width)).then(|| self.signal(of).slice(offset, width))
-    }
-
-    /// Whether any of `bits` is set.
-    pub fn any(&'m self, bits: impl IntoIterator<Item = Signal<'m>>) -> Signal<'m> {
-        bits.into_iter().fold(self.bit(false), BitOr::bitor)
-    }
-
-    pub fn all(&'m self, bits: impl IntoIterator<Item = Signal<'m>>) -> Signal<'m> {
-        bits.into_iter().fold(self.bit(true), BitAnd::bitand)
-    }
-
-    /// Whether no two of `bits` are set.
-    pub fn at_most_one(&'m self, bits: &[Signal<'m>]) -> Signal<'m> {
-        let (mut seen, mut twice) = (self.bit(false), self.bit(false));
-        for &bit in bits {
-            (seen, twice) = (seen | bit, twice | seen & bit);
-        }
-        !twice
-    }
-
-    /// The value whose bit is set, of which there is at most one. If there is none, the result is
-    /// of no use.
-    pub fn pick(
-        &'m self,
-        choices: impl IntoIterator<Item = (Signal<'m>, Signal<'m>)>,
-    ) -> Signal<'m> {
-        let choices: Vec<_> = choices.into_iter().collect();
-        if let [(_, only)] = choices[..] {
-            return only;
-        }
-        let masked = choices.into_iter().map(|(chosen, value)| value.only_if(chosen));
-        masked.reduce(BitOr::bitor).expect("there is something to pick")
-    }
-
-    /// The position of the one bit of `one_hot` that is set.
-    pub fn encode(&'m self, one_hot: &[Signal<'m>]) -> Signal<'m> {
-        let width = nocsmith_net::ids::bits_for(one_hot.len() as u32);
-        let with_bit = |bit| (0..one_hot.len()).filter(move |index| index >> bit & 1 == 1);
-        self.concat((0..width).map(|bit| self.any(with_bit(bit).map(|index| one_hot[index]))))
     }
 }
 

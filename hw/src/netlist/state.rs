@@ -59,20 +59,9 @@ impl Builder<'_> {
         Register { q: self.unique(op, width, &format!("{name}_q")) }
     }
 
-    /// A RAM that stores `data` at `write` when enabled. Returns the entry at `read`.
+    /// A RAM that stores `data` at `write` when enabled. Returns the entry at `read`. `kind` tells
+    /// synthesis what to make it of.
     pub fn memory<'m>(
-        &'m self,
-        name: &str,
-        enable: Signal,
-        write: Signal,
-        data: Signal,
-        read: Signal,
-    ) -> Signal<'m> {
-        self.memory_in(Buffers::Auto, name, [enable, write, data], read)
-    }
-
-    /// As [`memory`](Self::memory), and tells synthesis what to make it of.
-    pub fn memory_in<'m>(
         &'m self,
         kind: Buffers,
         name: &str,
@@ -102,7 +91,7 @@ impl Builder<'_> {
         initial: Vec<u64>,
     ) -> Signal<'m> {
         assert!(initial.len() == 1 << read.width && port[2].width <= u64::BITS);
-        let entry = self.memory_in(Buffers::Auto, name, port, read);
+        let entry = self.memory(Buffers::Auto, name, port, read);
         self.module.borrow_mut().memories.last_mut().expect("it was just added").initial = initial;
         entry
     }
@@ -120,7 +109,7 @@ impl Signal<'_> {
     /// Its value in the next cycle, barring a reset, if it comes straight from flip-flops.
     pub fn upcoming(self) -> Option<Self> {
         let m = self.builder;
-        match m.with_cell(self.id, |cell| cell.op.clone()) {
+        match self.op()? {
             Op::Constant(_) => Some(self),
             Op::Register { next, enable, .. } => {
                 let enable = enable.map_or(m.bit(true), |enable| m.signal(enable));

@@ -16,19 +16,19 @@ pub struct Column<'m> {
 
 impl<'m> Column<'m> {
     /// Returns the connected input's header, source and payload.
-    pub fn build(self, m: &'m Builder, lut_inputs: u32) -> Flit<'m> {
+    pub fn build(self, m: &'m Builder) -> Flit<'m> {
         let name = &self.name;
         let select = self.select.named(&format!("{name}_select"));
         let select = if self.pipelined { select.stored(&format!("{name}_select")) } else { select };
-        let part = |part: &str, lut_inputs, of: fn(&Flit<'m>) -> Signal<'m>| {
+        let part = |part: &str, in_halves, of: fn(&Flit<'m>) -> Signal<'m>| {
             let inputs: Vec<Signal> = self.inputs.iter().map(of).collect();
-            multiplexer(m, &format!("{name}_{part}"), lut_inputs, select, &inputs)
+            multiplexer(m, &format!("{name}_{part}"), in_halves, select, &inputs)
         };
         // Many bits of a source id are constants, which synthesis must be free to see.
         Flit {
-            header: part("header", 6, |flit| flit.header),
-            source: part("source", 6, |flit| flit.source),
-            payload: part("payload", lut_inputs, |flit| flit.payload),
+            header: part("header", false, |flit| flit.header),
+            source: part("source", false, |flit| flit.source),
+            payload: part("payload", m.library.style.small_luts, |flit| flit.payload),
         }
     }
 }

@@ -3,7 +3,7 @@
 use nocsmith_net::ids::bits_for;
 
 use super::level::{Level, MOST_THERMOMETER};
-use super::storage::{pointer, storage};
+use super::storage::{FirstRead, pointer, storage};
 use crate::netlist::{Builder, Signal};
 
 const FIFO: &str = "\
@@ -20,35 +20,29 @@ pub struct Queue<'m> {
     pub level: Level<'m>,
 }
 
-/// Makes the queue inside a module, from its `push`, `data` and `pop`.
-type Body = for<'c> fn(&'c Builder<'c>, u32, Signal<'c>, Signal<'c>, Signal<'c>) -> Queue<'c>;
+/// What is done to a queue in one cycle.
+#[derive(Clone, Copy)]
+pub struct Access<'m> {
+    pub push: Signal<'m>,
+    pub data: Signal<'m>,
+    pub pop: Signal<'m>,
+}
+
+/// Makes a queue of some depth inside a module.
+type Body = for<'c> fn(&'c Builder<'c>, u32, Access<'c>) -> Queue<'c>;
 
 /// A FIFO for wide entries. Its front is of no use while it is empty.
-pub fn fifo<'m>(
-    m: &'m Builder,
-    name: &str,
-    depth: u32,
-    push: Signal<'m>,
-    data: Signal<'m>,
-    pop: Signal<'m>,
-) -> Queue<'m> {
-    place(m, name, ("fifo", FIFO, ring), depth, [push, data, pop])
+pub fn fifo<'m>(m: &'m Builder, name: &str, depth: u32, access: Access<'m>) -> Queue<'m> {
+    place(m, name, ("fifo", FIFO, ring), depth, access)
 }
 
 /// A FIFO for the few bits that allocation reads. Its front is zero while it is empty, and comes
 /// straight from flip-flops unless the queue is deep.
-pub fn control_queue<'m>(
-    m: &'m Builder,
-    name: &str,
-    depth: u32,
-    push: Signal<'m>,
-    data: Signal<'m>,
-    pop: Signal<'m>,
-) -> Queue<'m> {
+pub fn control_queue<'m>(m: &'m Builder, name: &str, depth: u32, access: Access<'m>) -> Queue<'m> {
     if depth <= MOST_THERMOMETER {
-        return place(m, name, ("queue", SHIFT_QUEUE, shifting), depth, [push, data, pop]);
+        return place(m, name, ("queue", SHIFT_QUEUE, shifting), depth, access);
     }
-    let queue = fifo(m, name, depth, push, data, pop);
+    let queue = fifo(m, name, depth, access);
     Queue { front: queue.front.only_if(queue.level.at_least(1)), ..queue }
 }
 
@@ -57,34 +51,27 @@ fn place<'m>(
     name: &str,
     (kind, contract, body): (&str, &str, Body),
     depth: u32,
-    [push, data, pop]: [Signal<'m>; 3],
+    Access { push, data, pop }: Access<'m>,
 ) -> Queue<'m> {
     let c = m.child(name, &format!("{kind}{depth}x{}", data.width()), contract);
-    let queue = body(&c, depth, c.input("push", push), c.input("data", data), c.input("pop", pop));
+    let (push, data, pop) = (c.input("push", push), c.input("data", data), c.input("pop", pop));
+    let queue = body(&c, depth, Access { push, data, pop });
     let (front, code) = (c.output("front", queue.front), c.output("level", queue.level.code));
     c.finish();
     Queue { front, level: Level { code, capacity: depth } }
 }
 
-fn ring<'m>(
-    m: &'m Builder<'m>,
-    depth: u32,
-    push: Signal<'m>,
-    data: Signal<'m>,
-    pop: Signal<'m>,
-) -> Queue<'m> {
+fn ring<'m>(m: &'m Builder<'m>, depth: u32, Access { push, data, pop }: Access<'m>) -> Queue<'m> {
     let level = Level::new(m, "level", depth, 0, push, pop);
     let (write, read) =
         (pointer(m, "write", bits_for(depth), push), pointer(m, "read", bits_for(depth), pop));
-    Queue { front: storage(m, push, write, data, read), level }
+    Queue { front: storage(m, [push, write, data], read, FirstRead::NextCycle), level }
 }
 
 fn shifting<'m>(
     m: &'m Builder<'m>,
     depth: u32,
-    push: Signal<'m>,
-    data: Signal<'m>,
-    pop: Signal<'m>,
+    Access { push, data, pop }: Access<'m>,
 ) -> Queue<'m> {
     let level = Level::new(m, "level", depth, 0, push, pop);
     let arriving = data.only_if(push).named("arriving");

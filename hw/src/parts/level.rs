@@ -43,8 +43,7 @@ impl<'m> Level<'m> {
             }
             m.assert(&format!("{name}_is_a_thermometer"), (fewer & !count.q).is(0));
         } else {
-            count
-                .set_if(up ^ down, up.select(count.q + count.q.like(1), count.q - count.q.like(1)));
+            count.set_if(up ^ down, up.select(count.q.plus_one(), count.q - count.q.like(1)));
             m.assert(&format!("{name}_is_in_range"), !count.q.at_least(u64::from(capacity) + 1));
         }
         m.assert(&format!("{name}_never_overflows"), !(up & !down & level.is_full()));

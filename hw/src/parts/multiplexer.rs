@@ -6,11 +6,12 @@ const HALF: &str = "\
 First half of a 4:1 multiplexer: a_i or b_i by the low select bit, or that bit itself if the high
 one is set. Kept apart so that each half is one 4-input LUT; left alone, synthesis spends three.";
 
-/// `inputs[select]`. A `select` past the end gives one of the inputs.
+/// `inputs[select]`. A `select` past the end gives one of the inputs. `in_halves` shapes it for
+/// 4-input LUTs.
 pub fn multiplexer<'m>(
     m: &'m Builder,
     name: &str,
-    lut_inputs: u32,
+    in_halves: bool,
     select: Signal<'m>,
     inputs: &[Signal<'m>],
 ) -> Signal<'m> {
@@ -20,7 +21,7 @@ pub fn multiplexer<'m>(
     let low_bits = select.width().min(2);
     let [low, rest] = select.split([low_bits, select.width() - low_bits]);
     let groups = inputs.chunks(4).enumerate().map(|(index, group)| match *group {
-        [a, b, c, d] if lut_inputs == 4 && a.width() > 0 => {
+        [a, b, c, d] if in_halves && a.width() > 0 => {
             let half = first_half(m, &format!("{name}_half{index}"), low, a, b);
             low.at(1).select(half & d | !half & c, half)
         }
@@ -29,7 +30,7 @@ pub fn multiplexer<'m>(
         [a, b] => low.at(0).select(b, a),
         _ => group[0],
     });
-    multiplexer(m, &format!("{name}_outer"), lut_inputs, rest, &groups.collect::<Vec<_>>())
+    multiplexer(m, &format!("{name}_outer"), in_halves, rest, &groups.collect::<Vec<_>>())
 }
 
 fn first_half<'m>(

@@ -46,20 +46,20 @@ pub struct Grants<'m> {
 }
 
 impl<'m> PacketArbiter<'m> {
-    pub fn build(self, m: &'m Builder, name: &str, lut_inputs: u32) -> Grants<'m> {
+    pub fn build(self, m: &'m Builder, name: &str) -> Grants<'m> {
         let count = self.wants.len();
         // The owner comes first; between packets, the input after the last owner does.
         let first = m.register(&format!("{name}_first"), bits_for(count as u32), 0);
         let [moves, stalls] = match self.wants[..] {
             [only] => [vec![only & self.room], vec![only & !self.room]],
-            _ => self.grants(m, name, lut_inputs, self.precedence(m, name, lut_inputs, first.q)),
+            _ => self.grants(m, name, self.precedence(m, name, first.q)),
         };
-        let sends = any_grant(m, name, lut_inputs, &moves);
+        let sends = any_grant(m, name, &moves);
         let (select, order) = match self.wants.len() {
-            4 => (self.gray_select(m, name, lut_inputs, first.q), vec![0, 1, 3, 2]),
+            4 => (self.gray_select(m, name, first.q), vec![0, 1, 3, 2]),
             count => (m.encode(&moves), (0..count).collect()),
         };
-        let (last, next) = pass_on(m, name, lut_inputs, &moves, &self.lasts);
+        let (last, next) = pass_on(m, name, &moves, &self.lasts);
         first.set_if(sends, next);
         m.assert(&format!("{name}_first_is_an_input"), !first.q.at_least(count as u64));
         m.assert(&format!("{name}_grant_is_one_hot"), m.at_most_one(&moves));
@@ -70,10 +70,9 @@ impl<'m> PacketArbiter<'m> {
         &self,
         m: &'m Builder,
         name: &str,
-        lut_inputs: u32,
         [near, far]: [Signal<'m>; 2],
     ) -> [Vec<Signal<'m>>; 2] {
-        let c = kept_apart(m, name, &format!("grants{}", self.wants.len()), GRANTS, lut_inputs);
+        let c = kept_apart(m, name, &format!("grants{}", self.wants.len()), GRANTS);
         let requests = m.concat(self.wants.iter().copied());
         let (wants, room) = (c.input("request", requests), c.input("room", self.room));
         let moves =
@@ -87,14 +86,8 @@ impl<'m> PacketArbiter<'m> {
 
     /// The first of four requests in Gray code. Each bit then tells one pair of neighbours from the
     /// other, which takes two levels of LUTs and does not wait for the grants.
-    fn gray_select(
-        &self,
-        m: &'m Builder,
-        name: &str,
-        lut_inputs: u32,
-        first: Signal<'m>,
-    ) -> Signal<'m> {
-        let c = kept_apart(m, name, "gray_select4", GRAY_SELECT, lut_inputs);
+    fn gray_select(&self, m: &'m Builder, name: &str, first: Signal<'m>) -> Signal<'m> {
+        let c = kept_apart(m, name, "gray_select4", GRAY_SELECT);
         let wants = c.input("request", m.concat(self.wants.iter().copied())).bits();
         let first = c.input("first", first);
         let later_pair_wins = |base: usize| {
@@ -110,15 +103,9 @@ impl<'m> PacketArbiter<'m> {
     }
 
     /// For each input, two reasons to give way.
-    fn precedence(
-        &self,
-        m: &'m Builder,
-        name: &str,
-        lut_inputs: u32,
-        first: Signal<'m>,
-    ) -> [Signal<'m>; 2] {
+    fn precedence(&self, m: &'m Builder, name: &str, first: Signal<'m>) -> [Signal<'m>; 2] {
         let count = self.wants.len();
-        let c = kept_apart(m, name, &format!("precedence{count}"), PRECEDENCE, lut_inputs);
+        let c = kept_apart(m, name, &format!("precedence{count}"), PRECEDENCE);
         let wants = c.input("request", m.concat(self.wants.iter().copied())).bits();
         let (first, owned) = (c.input("first", first), c.input("owned", self.owned));
         let before = |index: usize, steps: usize| (index + count - steps) % count;
@@ -136,17 +123,11 @@ impl<'m> PacketArbiter<'m> {
     }
 }
 
-fn any_grant<'m>(m: &'m Builder, name: &str, lut_inputs: u32, grants: &[Signal<'m>]) -> Signal<'m> {
+fn any_grant<'m>(m: &'m Builder, name: &str, grants: &[Signal<'m>]) -> Signal<'m> {
     if let [only] = grants {
         return *only;
     }
-    let c = kept_apart(
-        m,
-        name,
-        &format!("any_grant{}", grants.len()),
-        "Whether there is a grant.",
-        lut_inputs,
-    );
+    let c = kept_apart(m, name, &format!("any_grant{}", grants.len()), "Whether there is a grant.");
     let any = c.output("any", c.input("grant", m.concat(grants.iter().copied())).any());
     c.finish();
     any
@@ -156,7 +137,6 @@ fn any_grant<'m>(m: &'m Builder, name: &str, lut_inputs: u32, grants: &[Signal<'
 fn pass_on<'m>(
     m: &'m Builder,
     name: &str,
-    lut_inputs: u32,
     grants: &[Signal<'m>],
     lasts: &[Signal<'m>],
 ) -> (Signal<'m>, Signal<'m>) {
@@ -164,7 +144,7 @@ fn pass_on<'m>(
     if count == 1 {
         return (lasts[0], m.encode(grants));
     }
-    let c = kept_apart(m, name, &format!("turn{count}"), TURN, lut_inputs);
+    let c = kept_apart(m, name, &format!("turn{count}"), TURN);
     let grants = c.input("grant", m.concat(grants.iter().copied())).bits();
     let lasts = c.input("last", m.concat(lasts.iter().copied())).bits();
     let ends = |index: usize| grants[index] & lasts[index];
@@ -179,15 +159,9 @@ fn pass_on<'m>(
 
 /// One step of the arbiter, mapped on its own. Synthesis does not know how late these signals are,
 /// and would trade their depth for area.
-fn kept_apart<'m>(
-    m: &'m Builder,
-    port: &str,
-    kind: &str,
-    contract: &str,
-    lut_inputs: u32,
-) -> Child<'m> {
+fn kept_apart<'m>(m: &'m Builder, port: &str, kind: &str, contract: &str) -> Child<'m> {
     let c = m.child(&format!("{port}_{}", kind.trim_end_matches(char::is_numeric)), kind, contract);
-    if lut_inputs == 4 {
+    if m.library.style.small_luts {
         c.keep_hierarchy();
     }
     c

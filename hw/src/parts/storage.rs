@@ -4,31 +4,22 @@ use nocsmith_net::spec::Buffers;
 
 use crate::netlist::{Builder, Signal};
 
-/// Stores `data` at `write` while `enable` is set, and returns the entry at `read` within the cycle.
-/// It is made of what `hardware.buffers` says; block RAM needs a `read` straight from flip-flops.
+/// How soon an entry may be read. Block RAM needs a bypass for the next cycle.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FirstRead {
+    NextCycle,
+    Later,
+}
+
+/// `port` is `[enable, write, data]`: stores `data` at `write` while `enable` is set. Returns the
+/// entry at `read` within the cycle. It is made of what `hardware.buffers` says; block RAM needs a
+/// `read` straight from flip-flops.
 pub fn storage<'m>(
     m: &'m Builder,
-    enable: Signal<'m>,
-    write: Signal<'m>,
-    data: Signal<'m>,
+    port: [Signal<'m>; 3],
     read: Signal<'m>,
+    first_read: FirstRead,
 ) -> Signal<'m> {
-    store(m, [enable, write, data], read, true)
-}
-
-/// As [`storage`], where no entry is needed in the cycle after it was written. Block RAM then does
-/// without a bypass.
-pub fn settled_storage<'m>(
-    m: &'m Builder,
-    enable: Signal<'m>,
-    write: Signal<'m>,
-    data: Signal<'m>,
-    read: Signal<'m>,
-) -> Signal<'m> {
-    store(m, [enable, write, data], read, false)
-}
-
-fn store<'m>(m: &'m Builder, port: [Signal<'m>; 3], read: Signal<'m>, bypass: bool) -> Signal<'m> {
     let ([enable, write, data], style) = (port, m.library.style);
     let slot = |index: u64| {
         m.storage(&format!("slot{index}"), data.width()).set_if(enable & write.is(index), data)
@@ -47,14 +38,14 @@ fn store<'m>(m: &'m Builder, port: [Signal<'m>; 3], read: Signal<'m>, bypass: bo
         }
         (_, Buffers::BlockRam) => {
             let upcoming = read.upcoming().expect("block RAM has a registered address");
-            let fetched = m.memory_in(kind, "slots", port, upcoming).stored("fetched");
-            if !bypass {
+            let fetched = m.memory(kind, "slots", port, upcoming).stored("fetched");
+            if first_read == FirstRead::Later {
                 return fetched;
             }
             let collides = (enable & write.equals(upcoming)).stored("collides");
             collides.select(data.stored("bypass"), fetched)
         }
-        _ => m.memory_in(kind, "slots", port, read),
+        _ => m.memory(kind, "slots", port, read),
     }
 }
 
@@ -64,7 +55,7 @@ pub fn pointer<'m>(m: &'m Builder, name: &str, width: u32, step: Signal<'m>) -> 
     const MOST_IN_GATES: u32 = 3;
     let position = m.register(name, width, 0);
     if width > MOST_IN_GATES {
-        return position.set_if(step, position.q + position.q.like(1));
+        return position.set_if(step, position.q.plus_one());
     }
     let bits = position.q.bits();
     position.set(

@@ -2,7 +2,7 @@
 
 use nocsmith_net::ids::bits_for;
 
-use super::storage::{pointer, settled_storage, storage};
+use super::storage::{FirstRead, pointer, storage};
 use crate::netlist::{Builder, Signal};
 
 const CONTRACT: &str = "\
@@ -55,8 +55,9 @@ impl<'m> VcBuffer<'m> {
             read_address
         };
         c.assert("one_channel_is_pushed", c.at_most_one(&push));
-        let storage = if self.pipelined { settled_storage } else { storage };
-        let data = c.output("data", storage(&c, write, write_address, data, read_address));
+        let first_read = if self.pipelined { FirstRead::Later } else { FirstRead::NextCycle };
+        let data =
+            c.output("data", storage(&c, [write, write_address, data], read_address, first_read));
         c.finish();
         data
     }

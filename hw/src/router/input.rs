@@ -41,10 +41,7 @@ impl<'m> Input<'m> {
         let (name, link) = (shape.name.as_str(), shape.link);
         let forward = link.receive(m, name);
         let push = forward.valid.bits();
-        let candidates = (0..push.len()).flat_map(|position| shape.decoder.candidates(position));
-        let onward =
-            candidates.filter_map(|candidate| router.outputs[usize::from(candidate.port)].link);
-        let passed = onward.fold(0, |bits, link| bits | link.header);
+        let passed = router.header_passed_on(shape);
         let ports: Vec<String> = router.outputs.iter().map(|output| output.name.clone()).collect();
         let header = Header { packed: forward.flit.header, present: link.header };
         let decoded = shape.decoder.build(m, name, header, here, passed, &ports);
@@ -78,24 +75,7 @@ impl<'m> Input<'m> {
             .iter()
             .zip(&chosen)
             .for_each(|(channel, &chosen)| channel.pop.drive(chosen & granted.get()));
-        let pop: Vec<Signal> = channels.iter().map(|channel| channel.pop.get()).collect();
-
-        let room = match link.transport.flow {
-            Flow::Credits => m.concat(pop.iter().copied()).delayed(&format!("{name}_credit")),
-            Flow::ReadyValid => m.concat(channels.iter().map(|channel| !channel.full)),
-            Flow::Register => !stalled.get(),
-        };
-        let acknowledged = channels.iter().filter(|_| link.acknowledged).map(|channel| {
-            let acknowledge = |&(port, vc): &Target| {
-                outputs[port].iter().map(move |output| output.channel(vc).acknowledge)
-            };
-            m.any(channel.owns.iter().map(|(target, &owns)| owns & m.any(acknowledge(target))))
-        });
-        link.answer(
-            m,
-            name,
-            Backward { room, acknowledge: m.concat(acknowledged).delayed(&format!("{name}_ack")) },
-        );
+        let room = answer(m, shape, &channels, stalled.get(), outputs);
 
         let rewritten = decoded.iter().any(|vc| vc.header.differs_from(decoded[0].header));
         let header = if rewritten {
@@ -114,11 +94,11 @@ impl<'m> Input<'m> {
         let data = m.concat([forward.flit.payload, source, header]);
         let (depth, pipelined, buffer) =
             (link.transport.depth, router.pipelined, format!("{name}_buffer"));
-        let front = if (push.len(), depth, pipelined, m.library.style.buffers)
-            == (1, 2, false, Buffers::Auto)
-        {
+        let is_skid = push.len() == 1 && depth == 2 && !pipelined;
+        let front = if is_skid && m.library.style.buffers == Buffers::Auto {
             skid_buffer(m, &buffer, push[0], data, channels[0].full)
         } else {
+            let pop = channels.iter().map(|channel| channel.pop.get()).collect();
             VcBuffer { depth, pipelined, write, data, push, chosen: chosen.clone(), pop }
                 .build(m, &buffer)
         };
@@ -176,4 +156,33 @@ impl<'m> Input<'m> {
     pub fn owners(&self, port: usize, vc: u32) -> impl Iterator<Item = Signal<'m>> {
         self.channels.iter().filter_map(move |channel| channel.owns.get(&(port, vc)).copied())
     }
+}
+
+/// Drives the wires back to the sender, and returns `room` among them.
+fn answer<'m>(
+    m: &'m Builder,
+    InputShape { name, link, .. }: &InputShape,
+    channels: &[InputChannel<'m>],
+    stalled: Signal<'m>,
+    outputs: &[Option<Output<'m>>],
+) -> Signal<'m> {
+    let room = match link.transport.flow {
+        Flow::Credits => m
+            .concat(channels.iter().map(|channel| channel.pop.get()))
+            .delayed(&format!("{name}_credit")),
+        Flow::ReadyValid => m.concat(channels.iter().map(|channel| !channel.full)),
+        Flow::Register => !stalled,
+    };
+    let acknowledged = channels.iter().filter(|_| link.acknowledged).map(|channel| {
+        let acknowledge = |&(port, vc): &Target| {
+            outputs[port].iter().map(move |output| output.channel(vc).acknowledge)
+        };
+        m.any(channel.owns.iter().map(|(target, &owns)| owns & m.any(acknowledge(target))))
+    });
+    link.answer(
+        m,
+        name,
+        Backward { room, acknowledge: m.concat(acknowledged).delayed(&format!("{name}_ack")) },
+    );
+    room
 }

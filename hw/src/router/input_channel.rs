@@ -8,7 +8,7 @@ use super::choice::{Target, choose, or_into};
 use super::output::Output;
 use super::{InputShape, RouterShape};
 use crate::netlist::{Builder, Signal, Wire};
-use crate::parts::fifo::control_queue;
+use crate::parts::fifo::{Access, control_queue};
 use crate::parts::level::Level;
 
 pub struct InputChannel<'m> {
@@ -45,26 +45,15 @@ impl<'m> InputChannel<'m> {
     ) -> Self {
         let depth = port.link.transport.depth;
         let pop = m.wire(&format!("{name}_pop"), 1);
-        let queue = control_queue(
-            m,
-            name,
-            depth,
-            arrival.push,
-            m.concat([arrival.wants, arrival.last]),
-            pop.get(),
-        );
+        let data = m.concat([arrival.wants, arrival.last]);
+        let queue =
+            control_queue(m, name, depth, Access { push: arrival.push, data, pop: pop.get() });
+        let occupied = || queue.level.at_least(1);
         let [wants, last] = queue.front.split([arrival.wants.width(), 1]);
         let in_packet = m.register(&format!("{name}_in_packet"), 1, 0).set_if(pop.get(), !last);
         let may_start = if router.stores_whole_packets {
-            Level::new(
-                m,
-                &format!("{name}_tails"),
-                depth,
-                0,
-                arrival.push & arrival.last,
-                pop.get() & last,
-            )
-            .at_least(1)
+            let (arrives, leaves) = (arrival.push & arrival.last, pop.get() & last);
+            Level::new(m, &format!("{name}_tails"), depth, 0, arrives, leaves).at_least(1)
         } else {
             m.bit(true)
         };
@@ -78,7 +67,8 @@ impl<'m> InputChannel<'m> {
             decision.candidates.iter().map(|c| c.vcs.count_ones()).sum::<u32>() <= 1
         });
         let [mut requests, mut routes, mut owns] = [(); 3].map(|()| BTreeMap::new());
-        let (mut ports, mut bodies) = (BTreeMap::new(), BTreeMap::new());
+        // For each port, the requests; where there is a choice, only those of later flits.
+        let mut ports = BTreeMap::new();
         for (&(output, vc), &head) in &heads.channels {
             let target = format!("{}_vc{vc}", router.outputs[output].name);
             let owner = m.register(&format!("{name}_owns_{target}"), 1, 0);
@@ -92,26 +82,25 @@ impl<'m> InputChannel<'m> {
             let request = if no_choice {
                 in_packet.select(routed_there & takes_body, head & may_start)
             } else {
-                owner.q & queue.level.at_least(1) & takes_body | !in_packet & head & may_start
+                owner.q & occupied() & takes_body | !in_packet & head & may_start
             };
-            or_into(&mut ports, output, request);
-            or_into(&mut bodies, output, owner.q & takes_body);
+            or_into(&mut ports, output, if no_choice { request } else { owner.q & takes_body });
             let request = request.named(&format!("{name}_asks_{target}"));
             owner.set_if(pop.get(), request & !last);
             requests.insert((output, vc), request);
             routes.insert((output, vc), routed_there);
             owns.insert((output, vc), owner.q);
         }
-        let mut can_move = m.any(ports.values().copied());
-        if !no_choice {
-            let either =
-                |body, head| body & queue.level.at_least(1) | head & (!in_packet & may_start);
-            ports = bodies
-                .iter()
-                .map(|(&port, &body)| (port, either(body, heads.ports[&port])))
-                .collect();
-            can_move = either(m.any(bodies.into_values()), heads.any);
-        }
+        let (ports, can_move) = if no_choice {
+            let can_move = m.any(ports.values().copied());
+            (ports, can_move)
+        } else {
+            // A head's port is known sooner than its channel.
+            let or_head = |body, head| body & occupied() | head & (!in_packet & may_start);
+            let with_heads =
+                ports.iter().map(|(&port, &body)| (port, or_head(body, heads.ports[&port])));
+            (with_heads.collect(), or_head(m.any(ports.into_values()), heads.any))
+        };
         let owned: Vec<Signal> = owns.values().copied().collect();
         m.assert(
             &format!("{name}_owns_one_channel_in_a_packet"),

@@ -14,19 +14,21 @@ mod shape;
 
 use nocsmith_net::topology::Role;
 
+pub use choice::or_into;
 pub use shape::{InputShape, OutputShape, RouterShape, input_name, output_name};
 
 use crate::link::Header;
 use crate::netlist::{Library, ModuleId};
 use input::Input;
-use output::Output;
+use output::{Fate, Output};
 
 const CONTRACT: &str = "\
 Each link has a valid bit for each virtual channel, set only when the buffer at its far end has room;
 a credit or a ready bit for each runs the other way. Turns, channels and header bits that no packet
 uses are left out.";
 
-pub fn router(library: &Library, shape: &RouterShape) -> ModuleId {
+/// The module is named by its role and, if it is given, by its first `instance`.
+pub fn router(library: &Library, shape: &RouterShape, instance: Option<&str>) -> ModuleId {
     let kind = match shape.role {
         Role::Router => "router",
         Role::Switch => "switch",
@@ -39,7 +41,8 @@ pub fn router(library: &Library, shape: &RouterShape) -> ModuleId {
         "A {} x {outputs} {kind}. A flit takes {latency} from input to output.\n{CONTRACT}",
         shape.inputs.len()
     );
-    let m = &library.module(kind, &doc);
+    let name = instance.map_or(kind.to_owned(), |instance| format!("{kind}_{instance}"));
+    let m = &library.module(&name, &doc);
     let here = Header {
         packed: m.port_in("here_i", shape.here_bits().count_ones()),
         present: shape.here_bits(),
@@ -48,17 +51,16 @@ pub fn router(library: &Library, shape: &RouterShape) -> ModuleId {
         shape.outputs.iter().map(|port| Output::new(m, shape, port)).collect();
     let inputs: Vec<Input> =
         shape.inputs.iter().map(|port| Input::new(m, shape, port, here, &outputs)).collect();
-    let mut fates = vec![(m.bit(false), m.bit(false)); inputs.len()];
+    let [mut granted, mut stalled] = [(); 2].map(|()| vec![m.bit(false); inputs.len()]);
     for (port, output) in outputs.iter().enumerate() {
-        for (input, (moves, stalls)) in
-            output.iter().flat_map(|output| output.serve(m, shape, port, &inputs))
-        {
-            fates[input] = (fates[input].0 | moves, fates[input].1 | stalls);
+        let Some(output) = output else { continue };
+        for Fate { input, moves, stalls } in output.serve(m, shape, port, &inputs) {
+            (granted[input], stalled[input]) = (granted[input] | moves, stalled[input] | stalls);
         }
     }
-    for (input, (granted, stalled)) in inputs.iter().zip(fates) {
-        input.granted.drive(granted);
-        input.stalled.drive(stalled);
+    for (number, input) in inputs.iter().enumerate() {
+        input.granted.drive(granted[number]);
+        input.stalled.drive(stalled[number]);
     }
     m.finish()
 }

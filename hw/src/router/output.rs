@@ -90,22 +90,20 @@ impl<'m> Output<'m> {
         &self.channels[self.link.position(vc)]
     }
 
-    /// Arbitrates among the inputs that can reach this port, and drives its link. Returns for each
-    /// its number, whether its flit moves, and whether that flit stalls here.
+    /// Arbitrates among the inputs that can reach this port, and drives its link. Returns what
+    /// becomes of each one's flit.
     pub fn serve(
         &self,
         m: &'m Builder,
         router: &RouterShape,
         port: usize,
         inputs: &[Input<'m>],
-    ) -> Vec<(usize, (Signal<'m>, Signal<'m>))> {
+    ) -> Vec<Fate<'m>> {
         let name = &self.shape.name;
         let (numbers, rivals): (Vec<usize>, Vec<&Input>) =
             inputs.iter().enumerate().filter(|(_, input)| input.reaches(port)).unzip();
         let Allocation { grants, stalls, order, select, sends, last } = match self.late_room {
-            Some(room) if rivals.len() <= MOST_REQUESTERS => {
-                self.by_packet(m, router, port, &rivals, room)
-            }
+            Some(room) if rivals.len() <= MOST_REQUESTERS => self.by_packet(m, port, &rivals, room),
             room => self.by_flit(m, port, &rivals, room.unwrap_or(m.bit(true))),
         };
         self.last.drive(last);
@@ -127,14 +125,15 @@ impl<'m> Output<'m> {
             select,
             pipelined: router.pipelined,
         };
-        let mut valid = m.concat(self.channels.iter().map(|channel| channel.send.get()));
-        let mut last = last;
-        if router.pipelined {
-            (valid, last) =
-                (valid.delayed(&format!("{name}_valid")), last.stored(&format!("{name}_last")));
-        }
-        self.link.send(m, name, Forward { valid, last, flit: column.build(m, router.lut_inputs) });
-        numbers.into_iter().zip(grants.into_iter().zip(stalls)).collect()
+        let valid = m.concat(self.channels.iter().map(|channel| channel.send.get()));
+        let (valid, last) = if router.pipelined {
+            (valid.delayed(&format!("{name}_valid")), last.stored(&format!("{name}_last")))
+        } else {
+            (valid, last)
+        };
+        self.link.send(m, name, Forward { valid, last, flit: column.build(m) });
+        let fates = numbers.into_iter().zip(grants).zip(stalls);
+        fates.map(|((input, moves), stalls)| Fate { input, moves, stalls }).collect()
     }
 
     /// Arbitrates afresh in every cycle among the flits that can move.
@@ -181,7 +180,6 @@ impl<'m> Output<'m> {
     fn by_packet(
         &self,
         m: &'m Builder,
-        router: &RouterShape,
         port: usize,
         rivals: &[&Input<'m>],
         room: Signal<'m>,
@@ -191,14 +189,20 @@ impl<'m> Output<'m> {
         let lasts = rivals.iter().map(|input| input.last).collect();
         let early_stalls = rivals.iter().any(|input| input.flow == Flow::Register);
         let arbiter = PacketArbiter { early_stalls, wants, lasts, owned: channel.owned.q, room };
-        let Grants { moves, stalls, sends, select, order, last, owner } =
-            arbiter.build(m, name, router.lut_inputs);
+        let Grants { moves, stalls, sends, select, order, last, owner } = arbiter.build(m, name);
         let knows_owner = (0..)
             .zip(rivals)
             .map(|(index, input)| !m.any(input.owners(port, channel.vc)) | owner.is(index));
         m.assert(&format!("{name}_serves_its_owner"), m.all(knows_owner));
         Allocation { select, sends: vec![sends], order, grants: moves, stalls, last }
     }
+}
+
+/// What an output does with the flit of the input of this number.
+pub struct Fate<'m> {
+    pub input: usize,
+    pub moves: Signal<'m>,
+    pub stalls: Signal<'m>,
 }
 
 /// What an output does in one cycle.

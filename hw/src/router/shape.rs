@@ -15,7 +15,6 @@ pub struct RouterShape<'a> {
     /// Whether a flit crosses the switch in the cycle after its grant.
     pub pipelined: bool,
     pub stores_whole_packets: bool,
-    pub lut_inputs: u32,
     /// The inputs that packets use.
     pub inputs: Vec<InputShape<'a>>,
     /// Every output port.
@@ -43,13 +42,26 @@ pub struct OutputShape<'a> {
 
 impl<'a> RouterShape<'a> {
     pub fn new(network: &'a Network, usage: &'a Usage, id: NodeId) -> Self {
+        Self::timed(network, usage, id, |link| link)
+    }
+
+    /// The shape that the node would have if each link had the timing of the one that `like` gives.
+    pub fn timed(
+        network: &'a Network,
+        usage: &'a Usage,
+        id: NodeId,
+        like: impl Fn(LinkId) -> LinkId,
+    ) -> Self {
         let node = network.topology.node(id);
+        let shape = |link| {
+            Some(LinkShape { transport: *network.transport(like(link)), ..usage.link(link)? })
+        };
         let inputs = node.inputs.iter().filter_map(|&link| {
             let from_endpoint = network.topology.link(link).from.node().is_none();
             let name = input_name(network, link);
             Some(InputShape {
                 name,
-                link: usage.link(link)?,
+                link: shape(link)?,
                 decoder: usage.decoder(link),
                 from_endpoint,
             })
@@ -58,19 +70,26 @@ impl<'a> RouterShape<'a> {
             let vcs = ones(usage.link(link).map_or(0, |shape| shape.vcs));
             OutputShape {
                 name: output_name(network, link),
-                link: usage.link(link),
-                head_credits: vcs.map(|vc| network.head_credits(link, vc)).collect(),
-                preference: network.preference(link),
+                link: shape(link),
+                head_credits: vcs.map(|vc| network.head_credits(like(link), vc)).collect(),
+                preference: network.preference(like(link)),
             }
         });
         Self {
             role: node.role,
             pipelined: network.router.hop_cycles == 2,
             stores_whole_packets: network.router.switching == Switching::StoreAndForward,
-            lut_inputs: network.spec.hardware.lut_inputs.map_or(6, Into::into),
             inputs: inputs.collect(),
             outputs: outputs.collect(),
         }
+    }
+
+    /// The header bits that the links which `input` turns to still need.
+    pub fn header_passed_on(&self, input: &InputShape) -> u32 {
+        let positions = 0..input.link.vc_count() as usize;
+        let candidates = positions.flat_map(|position| input.decoder.candidates(position));
+        let onward = candidates.filter_map(|turn| self.outputs[usize::from(turn.port)].link);
+        onward.fold(0, |bits, link| bits | link.header)
     }
 
     /// The bits of its own address that the node needs.

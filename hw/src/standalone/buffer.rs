@@ -26,8 +26,8 @@ pub fn buffer(network: &Network) -> Result<Design> {
     }
     let library = Library::fitted(&format!("{}_buffer", network.spec.name), network);
     let contract = format!("A buffer of {vcs} x {depth} flits (channels x depth).\n{CONTRACT}");
-    let top = {
-        let (m, width) = (&library.module("top", &contract), carried_bits(network));
+    Ok(library.design(&contract, |m| {
+        let width = carried_bits(network);
         let valid = m.port_in("in_valid_i", vcs);
         let flit = m.concat([m.port_in("in_data_i", width), m.port_in("in_last_i", 1)]);
         let chosen = m.port_in("out_ready_i", vcs);
@@ -54,7 +54,5 @@ pub fn buffer(network: &Network) -> Result<Design> {
         m.port_out("out_valid_o", waiting);
         m.port_out("out_data_o", data);
         m.port_out("out_last_o", last);
-        m.finish()
-    };
-    Ok(library.into_design(top))
+    }))
 }

@@ -24,7 +24,7 @@ pub fn node(network: &Network, reach: &Reach, id: NodeId) -> Result<Design> {
     }
     let name = format!("{}_{}", network.spec.name, node.name);
     let library = Library::fitted(&format!("{name}_core"), network);
-    let module = router(&library, &shape);
+    let module = router(&library, &shape, None);
     let core = library.into_design(module);
 
     let senders = node.inputs.iter().filter_map(|&link| {

@@ -9,8 +9,8 @@ use nocsmith_net::{EndpointId, Error, Network, Result};
 use rustc_hash::FxHashMap;
 
 use super::wrapper::{pass_clocks, wrap};
-use crate::netlist::{Builder, Design, Port, Register, Signal};
-use crate::ports::{carried, carried_bits, master, slave};
+use crate::netlist::{Builder, Design, Port, Signal};
+use crate::ports::{Carried, carried, carried_bits, master, slave};
 
 /// More than any board holds. A round has a packet for every pair.
 const MOST_ENDPOINTS: usize = 256;
@@ -65,14 +65,14 @@ pub fn selftest(network: &Network, design: &Design) -> Result<Design> {
         next_round.set(m.all(states.iter().map(|state| state.done)) & !next_round.q);
         let moved = m.any(states.iter().map(|state| state.moved)).delayed("moved");
         let quiet = m.register("quiet", u64::BITS - network.patience().leading_zeros() + 1, 0);
-        quiet.set((quiet.q + quiet.q.like(1)).only_if(!moved));
+        quiet.set(quiet.q.plus_one().only_if(!moved));
         let hangs = quiet.q.at(quiet.q.width() as usize - 1);
         let failed = m.register("failed", 1, 0);
         failed.set(failed.q | hangs | m.any(states.iter().map(|state| state.wrong)));
         let needed = rounds_to_pass(network);
         let rounds = m.register("rounds", bits_for(needed + 1), 0);
         let enough = rounds.q.is(needed.into()).named("enough");
-        rounds.set_if(next_round.q & !enough, rounds.q + rounds.q.like(1));
+        rounds.set_if(next_round.q & !enough, rounds.q.plus_one());
         m.port_out("pass_o", enough & !failed.q);
         m.port_out("fail_o", failed.q);
     }))
@@ -171,18 +171,16 @@ impl<'m> Test<'m> {
         let [data, last] = self.beat(round, [own, destination], place.q);
         let moved = (valid.q & !done & ready).named("moved");
         valid.set_if(!valid.q | ready, !pause);
-        count(place, moved, last);
-        sent.set_if(restart | moved & last, (sent.q + sent.q.like(1)).only_if(!restart));
+        place.set_if(moved, place.q.plus_one().only_if(!last));
+        sent.set_if(restart | moved & last, sent.q.plus_one().only_if(!restart));
 
         let mut drive =
             |signal, value| inputs.insert(slave(endpoint, signal), c.output(signal, value));
         drive("tvalid", valid.q & !done);
         drive("tlast", last);
         drive("tdest", destination);
-        let mut offset = 0;
-        for (signal, width) in carried(self.network) {
+        for Carried { signal, offset, width } in carried(self.network) {
             drive(signal, data.slice(offset, width));
-            offset += width;
         }
         let (done, moved) = (c.output("done", done), c.output("moved", moved));
         c.finish();
@@ -208,18 +206,18 @@ impl<'m> Test<'m> {
         let c = m.child(&format!("{}_checker", endpoint.name), "checker", CHECKER);
         let (own, round) = (c.input("id", self.id(id)), c.input("round", self.round));
         let (restart, takes) = (c.input("next_round", self.next_round), c.input("takes", moved));
-        let data = m.concat(carried(network).into_iter().map(|(signal, _)| stream(signal)));
+        let data = m.concat(carried(network).map(|part| stream(part.signal)));
         let (data, last) = (c.input("data", data), c.input("last", stream("tlast")));
         let source = c.input("source", stream("tid"));
         let packets = c.input("packets", m.constant(packets, id_bits + 1));
         let all_ids = c.input("all_ids", m.constant(all_ids.into(), id_bits));
 
         let place = c.register("place", self.beat_bits, 0);
-        count(place, takes, last);
+        place.set_if(takes, place.q.plus_one().only_if(!last));
         // The XOR of the sources shows a packet that came twice in place of one that was lost.
         let (arrived, ids) = (c.register("arrived", id_bits + 1, 0), c.register("ids", id_bits, 0));
         let changes = (restart | takes & last).named("changes");
-        arrived.set_if(changes, (arrived.q + arrived.q.like(1)).only_if(!restart));
+        arrived.set_if(changes, arrived.q.plus_one().only_if(!restart));
         ids.set_if(changes, (ids.q ^ source).only_if(!restart));
         let done = arrived.q.equals(packets).named("done");
         let [expected, ends] = self.beat(round, [source, own], place.q);
@@ -228,12 +226,5 @@ impl<'m> Test<'m> {
         let (done, wrong) = (c.output("done", done), c.output("wrong", wrong));
         c.finish();
         State { done, moved, wrong }
-    }
-}
-
-/// Makes `place` count the beats of each packet.
-fn count<'c>(place: Register<'c>, beat: Signal<'c>, last: Signal<'c>) {
-    if place.q.width() > 0 {
-        place.set_if(beat, (place.q + place.q.like(1)).only_if(!last));
     }
 }

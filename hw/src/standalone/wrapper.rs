@@ -15,12 +15,7 @@ pub(super) fn wrap(
     body: impl for<'m> FnOnce(&'m Builder<'m>, ModuleId),
 ) -> Design {
     let library = Library::fitted(name, network).with(inner.clone());
-    let top = {
-        let m = library.module("top", contract);
-        body(&m, inner.modules.len() - 1);
-        m.finish()
-    };
-    library.into_design(top)
+    library.design(contract, |m| body(m, inner.modules.len() - 1))
 }
 
 /// The clock port and the reset port of each endpoint that has its own in `design`, and its MHz.

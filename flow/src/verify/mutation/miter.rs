@@ -1,7 +1,7 @@
 //! A circuit beside its mutant, on the same inputs, with one output that says whether they differ.
 
 use nocsmith_hw::Design;
-use nocsmith_hw::netlist::{Library, Signal};
+use nocsmith_hw::netlist::{Builder, Library, ModuleId, Signal};
 use nocsmith_net::spec::Reset;
 use rustc_hash::FxHashMap;
 
@@ -21,9 +21,13 @@ pub fn miter(subject: &Subject, mutant: &Mutant) -> Design {
     }
     // Lockstep gives every style of reset the timing of the default one.
     modules.iter_mut().for_each(|module| module.reset = Reset::default());
-    let library = Library::new(TOP).with(Design { modules });
-    let (m, pins) = (library.module(TOP, ""), Pins::new(&subject.network, &subject.design));
+    let pins = Pins::new(&subject.network, &subject.design);
+    Library::new(TOP)
+        .with(Design { modules })
+        .design("", |m| compare(m, &pins, [count - 1, 2 * count - 1]))
+}
 
+fn compare<'m>(m: &'m Builder, pins: &Pins, [right, faulty]: [ModuleId; 2]) {
     let free =
         pins.inputs.iter().map(|&pin| (pins.name(pin), m.port_in(pins.name(pin), pin.width)));
     let mut inputs: FxHashMap<&str, Signal> = free.collect();
@@ -34,7 +38,7 @@ pub fn miter(subject: &Subject, mutant: &Mutant) -> Design {
             inputs.insert(pins.name(pin), waiting.q.select(held.set_if(!waiting.q, input), input));
         }
     }
-    let [right, faulty] = [("right", count - 1), ("faulty", 2 * count - 1)]
+    let [right, faulty] = [("right", right), ("faulty", faulty)]
         .map(|(name, top)| m.instance(name, top, |port| inputs[port]));
     for (source, waiting) in pins.sources.iter().zip(waiting) {
         waiting.set(inputs[pins.name(source.valid)] & !right[pins.name(source.ready)]);
@@ -42,15 +46,11 @@ pub fn miter(subject: &Subject, mutant: &Mutant) -> Design {
 
     let mut valid_of = FxHashMap::default();
     for sink in &pins.sinks {
-        let beat = sink.data.iter().copied().chain([sink.last, sink.address]).chain(sink.truncated);
-        valid_of.extend(beat.map(|pin| (pins.name(pin), right[pins.name(sink.valid)])));
+        valid_of.extend(sink.beat().map(|pin| (pins.name(pin), right[pins.name(sink.valid)])));
     }
     let differs = pins.outputs.iter().map(|&pin| {
         let name = pins.name(pin);
         (right[name] ^ faulty[name]).any() & valid_of.get(name).map_or(m.bit(true), |&valid| valid)
     });
     m.port_out("differs", m.any(differs));
-    let top = m.finish();
-    drop(m);
-    library.into_design(top)
 }

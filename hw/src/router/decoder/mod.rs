@@ -1,11 +1,18 @@
 //! Route computation: a few comparators on the header, and a small table for each virtual channel.
 
-use nocsmith_net::ids::{bits_for, low_bits};
+mod index_bit;
+mod route_ram;
+mod wording;
+
+use nocsmith_net::ids::low_bits;
 use nocsmith_net::routing::{Candidate, Decision, Routes, Term};
+
+pub use route_ram::RouteRam;
 
 use crate::link::{Header, pack};
 use crate::netlist::{Builder, Row, Signal};
-use crate::network::RouteRam;
+use index_bit::Test;
+use wording::describe;
 
 /// For each virtual channel of an input, the table entries that packets use.
 pub type Entries<'a> = Vec<Vec<(u32, &'a Decision)>>;
@@ -13,40 +20,8 @@ pub type Entries<'a> = Vec<Vec<(u32, &'a Decision)>>;
 /// The digit of each term in one entry, where it counts.
 type Digits = Vec<Option<u32>>;
 
-/// A term with more bounds than this has its range coded in binary, not as a bit for each bound.
-const MOST_THERMOMETER_BOUNDS: usize = 4;
 /// Larger tables are not searched for index bits to leave out.
 const MOST_ROWS_TO_MINIMISE: usize = 256;
-
-/// One bit of a table's index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Test {
-    /// The field reaches this one of the term's bounds.
-    Reaches(usize),
-    /// A bit of the number of the field's range.
-    RangeBit(u32),
-    /// A bit of the field itself.
-    FieldBit(u32),
-}
-
-impl Test {
-    fn all(term: &Term) -> Vec<Self> {
-        let bounds = term.bounds.len();
-        let range: Vec<Self> = match bounds {
-            0..=MOST_THERMOMETER_BOUNDS => (0..bounds).map(Self::Reaches).collect(),
-            _ => (0..bits_for(bounds as u32 + 1)).map(Self::RangeBit).collect(),
-        };
-        (0..term.low_bits).map(Self::FieldBit).chain(range).collect()
-    }
-
-    fn holds(self, term: &Term, digit: u32) -> bool {
-        match self {
-            Self::Reaches(bound) => (digit >> term.low_bits) as usize > bound,
-            Self::RangeBit(bit) => digit >> term.low_bits >> bit & 1 == 1,
-            Self::FieldBit(bit) => digit >> bit & 1 == 1,
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Rule {
@@ -55,6 +30,19 @@ struct Rule {
     decision: Decision,
     /// The headers that it is for, in words.
     condition: String,
+}
+
+impl Rule {
+    /// Its row in a table that gives it `value`, unless that is the default of zero.
+    fn row(&self, value: u64, ports: &[String]) -> Option<Row> {
+        (value != 0).then(|| {
+            let candidates = self.decision.candidates.iter();
+            let targets: Vec<&str> =
+                candidates.map(|one| ports[usize::from(one.port)].as_str()).collect();
+            let comment = format!("{}: {}", self.condition, targets.join(" or "));
+            Row { pattern: self.pattern, care: self.care, value, comment }
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -95,21 +83,7 @@ impl Decoder {
             })
             .collect();
         if used.iter().all(|rows| rows.len() <= MOST_ROWS_TO_MINIMISE) {
-            let codes: Vec<Vec<_>> = used
-                .iter()
-                .map(|rows| {
-                    rows.iter()
-                        .map(|(digits, decision)| (decoder.code(digits), *decision))
-                        .collect()
-                })
-                .collect();
-            let mut kept = u64::MAX;
-            for bit in (0..decoder.tests.len()).rev() {
-                let fewer = kept & !(1 << bit);
-                kept = if codes.iter().all(|rows| tells_apart(rows, fewer)) { fewer } else { kept };
-            }
-            let mut bits = (0..).map(|bit| kept >> bit & 1 == 1);
-            decoder.tests.retain(|_| bits.next() == Some(true));
+            decoder.drop_needless_tests(&used);
         }
         decoder.tables = used.iter().map(|rows| decoder.rules(rows)).collect();
         decoder
@@ -124,6 +98,23 @@ impl Decoder {
         };
         let tables = vec![ram.words.iter().map(rule).collect(); ram.initial.len()];
         Self { terms: Vec::new(), tests: Vec::new(), tables, ram: Some(ram) }
+    }
+
+    /// Leaves out each bit of the index without which all `tables` still tell their rows apart.
+    fn drop_needless_tests(&mut self, tables: &[Vec<(Digits, &Decision)>]) {
+        let codes: Vec<Vec<_>> = (tables.iter())
+            .map(|rows| {
+                rows.iter().map(|(digits, decision)| (self.code(digits), *decision)).collect()
+            })
+            .collect();
+        let mut kept = u64::MAX;
+        for bit in (0..self.tests.len()).rev() {
+            let fewer = kept & !(1 << bit);
+            if codes.iter().all(|rows| tells_apart(rows, fewer)) {
+                kept = fewer;
+                self.tests.remove(bit);
+            }
+        }
     }
 
     /// The pattern and the care bits of the index for a table entry.
@@ -190,7 +181,7 @@ impl Decoder {
     /// Every candidate of that table, by rank and then port.
     pub fn candidates(&self, position: usize) -> Vec<Candidate> {
         let mut all: Vec<Candidate> =
-            self.decisions(position).flat_map(|decision| decision.candidates.clone()).collect();
+            self.decisions(position).flat_map(|decision| &decision.candidates).copied().collect();
         all.sort_unstable_by_key(|candidate| (candidate.rank, candidate.port, candidate.vcs));
         all.dedup();
         all
@@ -207,42 +198,14 @@ impl Decoder {
         passed: u32,
         ports: &[String],
     ) -> Vec<Decoded<'m>> {
-        let tests = self.tests.iter().map(|&(term, test)| {
-            let term = &self.terms[term].1;
-            let (value, own) =
-                (header.field(term.field), term.relative.then(|| here.field(term.field)));
-            let reaches = |bound: usize| reaches(value, own, term.bounds[bound]);
-            match test {
-                Test::FieldBit(bit) => value.at(bit as usize),
-                Test::Reaches(bound) => reaches(bound),
-                // A bit of the range's number changes at every multiple of its weight.
-                Test::RangeBit(bit) => (0..term.bounds.len())
-                    .skip((1 << bit) - 1)
-                    .step_by(1 << bit)
-                    .map(reaches)
-                    .fold(m.bit(false), |sum, bit| sum ^ bit),
-            }
-        });
+        let tests =
+            self.tests.iter().map(|&(term, test)| test.build(&self.terms[term].1, header, here));
         let index = m.concat(tests).named(&format!("{name}_view"));
         let entries = self.ram.as_ref().map(|ram| ram.read(m, name, header.packed));
         let decode = |(position, rules): (usize, &Vec<Rule>)| {
             let index = entries.as_ref().map_or(index, |entries| entries[position]);
             let table = |what: &str, width: usize, value: &dyn Fn(&Decision) -> u64| {
-                let rows = rules.iter().map(|rule| {
-                    let targets: Vec<&str> = rule
-                        .decision
-                        .candidates
-                        .iter()
-                        .map(|c| ports[usize::from(c.port)].as_str())
-                        .collect();
-                    let comment = format!("{}: {}", rule.condition, targets.join(" or "));
-                    Row {
-                        pattern: rule.pattern,
-                        care: rule.care,
-                        value: value(&rule.decision),
-                        comment,
-                    }
-                });
+                let rows = rules.iter().filter_map(|rule| rule.row(value(&rule.decision), ports));
                 index.look_up(rows.collect(), width as u32).named(&format!("{name}_{what}"))
             };
             let candidates = self.candidates(position);
@@ -273,49 +236,4 @@ fn tells_apart(rows: &[((u64, u64), &Decision)], kept: u64) -> bool {
             !overlap || ((care ^ other_care) & kept == 0 && decision == other)
         })
     })
-}
-
-/// Whether `value`, less the node's `own` if there is one, is at least `bound`.
-fn reaches<'m>(value: Signal<'m>, own: Option<Signal<'m>>, bound: i32) -> Signal<'m> {
-    let Some(own) = own else { return value.at_least(bound.max(0) as u64) };
-    match bound {
-        0 => !value.less_than(own),
-        1 => own.less_than(value),
-        _ => {
-            // The node's address is a constant, so synthesis folds these sums.
-            let width = value.width().max(bits_for(bound.unsigned_abs() + 1)) + 1;
-            let (value, own) = (value.resize(width), own.resize(width));
-            let distance = own.like(bound.unsigned_abs().into());
-            if bound > 0 {
-                !value.less_than(own + distance)
-            } else {
-                own.less_than(distance) | !value.less_than(own - distance)
-            }
-        }
-    }
-}
-
-fn describe((name, term): &(String, Term), digit: u32) -> String {
-    let (range, low) = ((digit >> term.low_bits) as usize, digit & low_bits(term.low_bits));
-    let (from, to) = (
-        range.checked_sub(1).map(|below| term.bounds[below]),
-        term.bounds.get(range).map(|end| end - 1),
-    );
-    let place = |offset: i32| match (term.relative, offset) {
-        (true, 0) => "here".to_owned(),
-        (true, _) => format!("here{offset:+}"),
-        (false, _) => offset.to_string(),
-    };
-    let low = match term.low_bits {
-        0 => String::new(),
-        _ if term.bounds.is_empty() => return format!("{name} = {low}"),
-        _ => format!(" with low bits {low}"),
-    };
-    match (from, to) {
-        (Some(from), Some(to)) if from == to => format!("{name} = {}{low}", place(from)),
-        (Some(from), Some(to)) => format!("{name} from {} to {}{low}", place(from), place(to)),
-        (Some(from), None) => format!("{name} > {}{low}", place(from - 1)),
-        (None, Some(to)) => format!("{name} < {}{low}", place(to + 1)),
-        (None, None) => format!("any {name}"),
-    }
 }

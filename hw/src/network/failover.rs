@@ -1,0 +1,64 @@
+//! The top module's part of failover: how sources learn of faults, and of their packets' arrival.
+
+use nocsmith_net::topology::kus::{Form, Kus};
+use nocsmith_net::{EndpointId, Network};
+
+use crate::endpoint::FailoverShape;
+use crate::netlist::{Builder, Signal, Wire};
+use crate::ports::PATH_DOWN;
+
+pub struct Failover<'m> {
+    pub shape: FailoverShape,
+    pub down: Signal<'m>,
+    /// One for each sink that is not passive.
+    arrivals: Vec<Arrival<'m>>,
+}
+
+/// Whether a packet has ended at a sink, and its source.
+#[derive(Clone, Copy)]
+pub struct Arrival<'m> {
+    sink: EndpointId,
+    pub ended: Wire<'m>,
+    pub from: Wire<'m>,
+}
+
+impl<'m> Failover<'m> {
+    /// Declares `path_down` if the network has that port. `None` if the routes ignore it.
+    pub fn new(m: &'m Builder, network: &Network) -> Option<Self> {
+        let topology = &network.topology;
+        // Routes round stated faults replace failover, but the port stays.
+        let is_rerouted = topology.damage.is_some() && network.spec.routing.algorithm.is_none();
+        if let Some(kus) =
+            Kus::of(topology).filter(|kus| is_rerouted && kus.form == Form::FaultTolerant)
+        {
+            m.port_in(PATH_DOWN, kus.m);
+        }
+        let field = network.routes.failover.as_ref()?.field;
+        let down = m.port_in(PATH_DOWN, field.radix).delayed(PATH_DOWN);
+        let sinks = topology
+            .endpoint_ids()
+            .filter(|&id| !topology.endpoint(id).passive && topology.exit(id).is_some());
+        let arrival = |sink| {
+            let name = &topology.endpoint(sink).name;
+            let ended = m.wire(&format!("{name}_arrived"), 1);
+            Arrival {
+                sink,
+                ended,
+                from: m.wire(&format!("{name}_arrived_from"), network.id_bits()),
+            }
+        };
+        let arrivals: Vec<Arrival> = sinks.map(arrival).collect();
+        let (sinks, most_under_way) = (arrivals.len() as u32, super::slots(network));
+        Some(Self { shape: FailoverShape { field, sinks, most_under_way }, down, arrivals })
+    }
+
+    pub fn arrival_at(&self, sink: EndpointId) -> Option<Arrival<'m>> {
+        self.arrivals.iter().find(|arrival| arrival.sink == sink).copied()
+    }
+
+    /// For each sink, whether a packet of `source` has ended there.
+    pub fn arrivals_from(&self, source: EndpointId) -> Signal<'m> {
+        let arrived = |at: &Arrival<'m>| at.ended.get() & at.from.get().is(source.0.into());
+        self.down.builder.concat(self.arrivals.iter().map(arrived))
+    }
+}

@@ -1,0 +1,184 @@
+//! The whole network: nodes, links and endpoints under one top module.
+
+mod endpoints;
+mod failover;
+mod switch_over;
+
+use std::hash::Hash;
+
+use nocsmith_net::proof::Reach;
+use nocsmith_net::topology::Link;
+use nocsmith_net::{LinkId, Network, NodeId};
+use rustc_hash::FxHashMap;
+
+use crate::endpoint::{SinkShape, SourceShape};
+use crate::link::{LinkShape, pack};
+use crate::netlist::{Builder, Design, Library, ModuleId, Signal, Wire};
+use crate::router::{RouterShape, input_name, output_name, router};
+use crate::usage::Usage;
+use failover::Failover;
+use switch_over::SwitchOver;
+
+const CONTRACT: &str = "\
+A network-on-chip with an AXI4-Stream interface at each endpoint E.
+  s_axis_E_*  into the network; tdest is read on a packet's first beat, and tlast ends it
+  m_axis_E_*  out of it; tid is the source, and packets never interleave
+  E_dropped   high for the cycle after the last beat of a packet that was refused
+No combinational path leads from an input to an output.";
+
+/// Builds the circuit of `network`. `reach` comes from its proof.
+pub fn build(network: &Network, reach: &Reach) -> Design {
+    let network = network.as_built();
+    let (topology, usage) = (&network.topology, Usage::new(network, reach));
+    let programmable = network.spec.routing.programmable;
+    let contract = [CONTRACT, if programmable { switch_over::CONTRACT } else { "" }].concat();
+    let mut design = Library::fitted(&network.spec.name, network).design(&contract, |m| {
+        let switch_over = programmable.then(|| SwitchOver::new(m, network));
+        let (wires, modules) = Default::default();
+        let mut top = Top { m, network, usage: &usage, wires, modules, switch_over };
+        let failover = Failover::new(m, network);
+        for endpoint in topology.endpoint_ids() {
+            top.source(endpoint, failover.as_ref());
+            top.sink(endpoint, failover.as_ref());
+        }
+        let is_plain = |link: &Link| link.nodes().is_some() && link.stages.is_none();
+        let plain_link = topology.links.iter().position(is_plain).map(LinkId::new);
+        topology.node_ids().for_each(|node| top.node(node, plain_link));
+        topology.link_ids().for_each(|link| top.stages(link));
+        top.switch_over.into_iter().for_each(SwitchOver::finish);
+    });
+    design.prune();
+    design
+}
+
+/// The flits that all buffers together hold.
+fn slots(network: &Network) -> u32 {
+    let transports = network.topology.link_ids().map(|link| network.transport(link));
+    transports.map(|link| link.vcs * link.depth).sum()
+}
+
+/// The modules made so far, by shape.
+#[derive(Default)]
+struct Modules<'a> {
+    routers: FxHashMap<RouterShape<'a>, ModuleId>,
+    sources: FxHashMap<SourceShape, ModuleId>,
+    sinks: FxHashMap<SinkShape, ModuleId>,
+    stages: FxHashMap<LinkShape, ModuleId>,
+}
+
+fn shared<S: Hash + Eq>(
+    known: &mut FxHashMap<S, ModuleId>,
+    shape: S,
+    build: impl FnOnce(&S) -> ModuleId,
+) -> ModuleId {
+    *known.entry(shape).or_insert_with_key(build)
+}
+
+/// One end of a link. The two are the same wires unless the link has stages.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum End {
+    Sender(LinkId),
+    Receiver(LinkId),
+}
+
+struct Top<'m> {
+    m: &'m Builder<'m>,
+    network: &'m Network,
+    usage: &'m Usage,
+    /// By link end and the signal's own name, such as `valid`.
+    wires: FxHashMap<(End, String), Wire<'m>>,
+    modules: Modules<'m>,
+    switch_over: Option<SwitchOver<'m>>,
+}
+
+impl<'m> Top<'m> {
+    /// The wire of `end` for a module's port whose name, less its prefix, is `signal`.
+    fn wire(&mut self, end: End, signal: &str) -> Wire<'m> {
+        let (End::Sender(link) | End::Receiver(link)) = end;
+        let shape = self.usage.link(link).expect("only used links have ports");
+        let end = if shape.transport.stages == 0 { End::Sender(link) } else { end };
+        let (m, topology) = (self.m, &self.network.topology);
+        *self.wires.entry((end, signal.to_owned())).or_insert_with(|| {
+            let [from, to] = [topology.link(link).from, topology.link(link).to]
+                .map(|end| topology.terminal_name(end));
+            let staged = if matches!(end, End::Receiver(_)) { "_staged" } else { "" };
+            m.wire(&format!("{from}_to_{to}{staged}_{signal}"), shape.width_of(signal))
+        })
+    }
+
+    /// Places `module` and wires up the `links`, each known by its ports' prefix. `other` gives the
+    /// remaining inputs. Returns the remaining outputs.
+    fn place(
+        &mut self,
+        name: &str,
+        module: ModuleId,
+        links: &[(String, End)],
+        other: impl Fn(&str) -> Signal<'m>,
+    ) -> FxHashMap<String, Signal<'m>> {
+        let m = self.m;
+        let mut link_wire = |port: &str| {
+            let (prefix, signal) = port[..port.len() - "_i".len()].rsplit_once('_')?;
+            links.iter().find(|(known, _)| known == prefix).map(|&(_, end)| self.wire(end, signal))
+        };
+        let mut outputs =
+            m.instance(name, module, |port| link_wire(port).map_or_else(|| other(port), Wire::get));
+        outputs
+            .retain(|port, signal| link_wire(port).inspect(|wire| wire.drive(*signal)).is_none());
+        outputs
+    }
+
+    /// A node with a link of its own number of stages gets a module that is named after it. The one
+    /// that it would have had with `plain_link` there is made too, so that pipelining a link leaves
+    /// the modules of all other nodes their numbers, and their files as they were.
+    fn router(
+        &mut self,
+        id: NodeId,
+        shape: RouterShape<'m>,
+        plain_link: Option<LinkId>,
+    ) -> ModuleId {
+        let (library, network, routers) = (self.m.library, self.network, &mut self.modules.routers);
+        let (node, is_own) =
+            (network.topology.node(id), |link| network.topology.link(link).stages.is_some());
+        let has_own = node.inputs.iter().chain(&node.outputs).any(|&link| is_own(link));
+        let Some(plain_link) = plain_link.filter(|_| has_own) else {
+            return shared(routers, shape, |shape| router(library, shape, None));
+        };
+        let like = |link| if is_own(link) { plain_link } else { link };
+        let plain = RouterShape::timed(network, self.usage, id, like);
+        shared(routers, plain, |shape| router(library, shape, None));
+        shared(routers, shape, |shape| router(library, shape, Some(&node.name)))
+    }
+
+    fn node(&mut self, id: NodeId, plain_link: Option<LinkId>) {
+        let (m, network, usage) = (self.m, self.network, self.usage);
+        let shape = RouterShape::new(network, usage, id);
+        if shape.inputs.is_empty() {
+            return;
+        }
+        let here = m.constant(
+            pack(network.routes.here(id), shape.here_bits()),
+            shape.here_bits().count_ones(),
+        );
+        let module = self.router(id, shape, plain_link);
+        let node = network.topology.node(id);
+        let inputs =
+            node.inputs.iter().map(|&link| (input_name(network, link), End::Receiver(link)));
+        let outputs =
+            node.outputs.iter().map(|&link| (output_name(network, link), End::Sender(link)));
+        let tables = self.switch_over.as_ref().map(|ports| ports.of_node(id)).unwrap_or_default();
+        let other = |port: &str| tables.get(port).copied().unwrap_or(here);
+        self.place(&node.name, module, &inputs.chain(outputs).collect::<Vec<_>>(), other);
+    }
+
+    fn stages(&mut self, link: LinkId) {
+        let (m, topology) = (self.m, &self.network.topology);
+        let Some(shape) = self.usage.link(link).filter(|shape| shape.transport.stages > 0) else {
+            return;
+        };
+        let module = shared(&mut self.modules.stages, shape, |shape| shape.stages(m.library));
+        let ends = [("in".to_owned(), End::Sender(link)), ("out".to_owned(), End::Receiver(link))];
+        self.place(&topology.link_name(link).replace(" -> ", "_to_"), module, &ends, |port| {
+            unreachable!("a link has no {port}")
+        });
+    }
+}
