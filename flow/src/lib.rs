@@ -2,11 +2,14 @@
 
 pub mod cleanup;
 pub mod formal;
+mod rtl;
 pub mod synth;
 pub mod tool;
 pub mod verify;
 
 use std::path::{Path, PathBuf};
+
+pub use rtl::read_rtl;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

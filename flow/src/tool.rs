@@ -28,7 +28,7 @@ pub fn find_fpga_tool(name: &str) -> Result<PathBuf> {
 }
 
 /// Runs `command` to its end, and returns all that it printed.
-pub fn run(command: &mut Command) -> Result<String> {
+pub(crate) fn run(command: &mut Command) -> Result<String> {
     let program = PathBuf::from(command.get_program());
     // A tool that is killed cannot remove its own temporary files.
     let temporary = Scratch::new()?;
@@ -43,14 +43,14 @@ pub fn run(command: &mut Command) -> Result<String> {
 }
 
 /// A folder that is removed when it is dropped, holding `files`.
-pub fn scratch<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<Scratch> {
+pub(crate) fn scratch<'a>(files: impl IntoIterator<Item = &'a File>) -> Result<Scratch> {
     let folder = Scratch::new()?;
     write(folder.path(), files)?;
     Ok(folder)
 }
 
 /// Adds `files` to a scratch folder.
-pub fn write<'a>(folder: &Path, files: impl IntoIterator<Item = &'a File>) -> Result<()> {
+pub(crate) fn write<'a>(folder: &Path, files: impl IntoIterator<Item = &'a File>) -> Result<()> {
     for file in files {
         let path = folder.join(&file.path);
         let parent = path.parent().unwrap_or(Path::new(""));
@@ -61,7 +61,7 @@ pub fn write<'a>(folder: &Path, files: impl IntoIterator<Item = &'a File>) -> Re
 }
 
 /// Where results that are slow to make are kept: `NOCSMITH_CACHE`, or the user's cache folder.
-pub fn cache_folder() -> Result<PathBuf> {
+pub(crate) fn cache_folder() -> Result<PathBuf> {
     let folder = std::env::var_os("NOCSMITH_CACHE")
         .map(PathBuf::from)
         .or_else(|| Some(dirs::cache_dir()?.join("nocsmith")));

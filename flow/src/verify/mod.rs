@@ -3,7 +3,6 @@
 //! Lockstep compares every output in every cycle. A scoreboard, which knows only the circuit's
 //! ports, checks the packets, so that a fault shared by both models still shows.
 
-mod coverage;
 mod judge;
 pub mod mutation;
 mod pins;
@@ -25,9 +24,8 @@ use nocsmith_net::Network;
 use nocsmith_sim::Workload;
 use serde::Serialize;
 
-pub use coverage::{Coverage, Gap, Share};
 pub use pins::{Pins, Values};
-pub use verilator::{Verilated, read_rtl};
+pub use verilator::{Coverage, Gap, Share, Verilated};
 
 use crate::{Error, Result};
 use judge::Judge;
@@ -36,25 +34,18 @@ use script::{Cycle, Script};
 /// Batches of cycles that go round between the two threads.
 const BATCHES: usize = 4;
 
+/// An error says what is wrong with the circuit.
+pub type Check = std::result::Result<(), String>;
+
 /// A simulation of the circuit.
 pub trait Model: Send {
     /// Applies the inputs, reads the outputs and gives a clock edge. An error says how the circuit
     /// broke down.
-    fn cycle(
-        &mut self,
-        reset: bool,
-        inputs: &[u64],
-        outputs: &mut [u64],
-    ) -> std::result::Result<(), String>;
+    fn cycle(&mut self, reset: bool, inputs: &[u64], outputs: &mut [u64]) -> Check;
 }
 
 impl Model for Simulator {
-    fn cycle(
-        &mut self,
-        reset: bool,
-        inputs: &[u64],
-        outputs: &mut [u64],
-    ) -> std::result::Result<(), String> {
+    fn cycle(&mut self, reset: bool, inputs: &[u64], outputs: &mut [u64]) -> Check {
         Simulator::cycle(self, reset, inputs, outputs)
             .map_or(Ok(()), |name| Err(format!("the assertion {name} fails")))
     }

@@ -71,12 +71,7 @@ impl<'a> Reference<'a> {
         self.engine.is_empty() && self.quiet_cycles > 8
     }
 
-    pub fn cycle(
-        &mut self,
-        inputs: &Values,
-        outputs: &mut Values,
-        mut arrived: impl FnMut(Arrival),
-    ) {
+    pub fn cycle(&mut self, inputs: &Values, outputs: &mut Values, arrived: impl FnMut(Arrival)) {
         let Self { pins, engine, sink_of, shown, .. } = self;
         self.quiet_cycles += 1;
         engine.step(|sink, flit, hops| {
@@ -88,6 +83,17 @@ impl<'a> Reference<'a> {
             engine.hold(inputs.is_set(config.hold));
             outputs.set(config.idle, engine.is_idle());
         }
+        self.serve_sinks(inputs, outputs, arrived);
+        self.serve_sources(inputs, outputs);
+    }
+
+    fn serve_sinks(
+        &mut self,
+        inputs: &Values,
+        outputs: &mut Values,
+        mut arrived: impl FnMut(Arrival),
+    ) {
+        let Self { pins, engine, sink_of, shown, .. } = self;
         for sink in &pins.sinks {
             outputs.set(sink.valid, false);
             sink.lost
@@ -115,6 +121,10 @@ impl<'a> Reference<'a> {
                 }
             }
         }
+    }
+
+    fn serve_sources(&mut self, inputs: &Values, outputs: &mut Values) {
+        let Self { pins, engine, .. } = self;
         for source in &pins.sources {
             outputs.set(source.ready, engine.is_ready(source.endpoint));
             source

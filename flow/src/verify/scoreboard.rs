@@ -6,9 +6,8 @@ use std::collections::VecDeque;
 use nocsmith_net::{EndpointId, Network};
 use rustc_hash::FxHashMap;
 
+use super::Check;
 use super::pins::{Pins, Stream, Values};
-
-type Check = Result<(), String>;
 
 /// Flagged packets of one pair that are remembered. Buffers hold far fewer.
 const CUT_PACKETS_KEPT: usize = 4096;

@@ -137,38 +137,40 @@ impl<'a, 'w> Stimulus<'a, 'w> {
         for sink in &self.pins.sinks {
             inputs.set(sink.ready, self.random.random_bool(mood.accept));
         }
-        for (index, source) in self.pins.sources.iter().enumerate() {
-            if self.senders[index].waiting {
-                continue;
-            }
-            let Sender { beats_left, wakes, .. } = self.senders[index];
-            if beats_left == 0 && now >= wakes && !self.is_draining() {
-                let (destination, beats_left) =
-                    self.next_packet(source.endpoint, mood).unwrap_or_default();
-                self.senders[index] =
-                    Sender { destination, beats_left, is_first: true, ..Sender::default() };
-            }
-            let (sender, random) = (&self.senders[index], &mut self.random);
-            if sender.beats_left == 0 && now >= self.cycles + NOISY_DRAIN {
-                inputs.set(source.valid, false);
-                continue;
-            }
-            // What the circuit should ignore is noise.
-            let valid =
-                sender.beats_left > 0 && (sender.is_first || random.random_bool(mood.go_on));
-            inputs.set(source.valid, valid);
-            inputs.set(source.last, if valid { sender.beats_left == 1 } else { random.random() });
-            inputs.set(
-                source.address,
-                if valid && sender.is_first { sender.destination } else { random.random() },
-            );
-            inputs.fill(&source.data, || random.random());
-        }
+        (0..self.senders.len()).for_each(|index| self.drive_source(index, mood, inputs));
         let reset = early && may_reset && (now + 1 == self.cycles / 3 || now >= self.episode.1);
         if reset {
             self.begin_episode();
         }
         reset
+    }
+
+    fn drive_source(&mut self, index: usize, mood: Mood, inputs: &mut Values) {
+        let (source, now) = (&self.pins.sources[index], self.now);
+        if self.senders[index].waiting {
+            return;
+        }
+        let Sender { beats_left, wakes, .. } = self.senders[index];
+        if beats_left == 0 && now >= wakes && !self.is_draining() {
+            let (destination, beats_left) =
+                self.next_packet(source.endpoint, mood).unwrap_or_default();
+            self.senders[index] =
+                Sender { destination, beats_left, is_first: true, ..Sender::default() };
+        }
+        let (sender, random) = (&self.senders[index], &mut self.random);
+        if sender.beats_left == 0 && now >= self.cycles + NOISY_DRAIN {
+            inputs.set(source.valid, false);
+            return;
+        }
+        // What the circuit should ignore is noise.
+        let valid = sender.beats_left > 0 && (sender.is_first || random.random_bool(mood.go_on));
+        inputs.set(source.valid, valid);
+        inputs.set(source.last, if valid { sender.beats_left == 1 } else { random.random() });
+        inputs.set(
+            source.address,
+            if valid && sender.is_first { sender.destination } else { random.random() },
+        );
+        inputs.fill(&source.data, || random.random());
     }
 
     /// Some sources start late, so that their first packet meets a busy network.

@@ -18,9 +18,10 @@ build/$(TOP).json: $(SOURCES)
 	mkdir -p build
 	$(call tool,yosys) -q -l build/$(TOP).yosys.log -p '<SYNTHESIS> -top $(TOP) -json $@' $^
 
-# Verilator cannot build below a folder that has a space in its name.
+# Verilator's makefile refuses a CURDIR with a space in it, though all its paths here are relative.
 simulate:
-	@work=$$(mktemp -d) && trap 'rm -r "$$work"' EXIT && \
-	  verilator --binary -j 0 --Mdir "$$work" --top-module $(TOP)_tb -f board/files.f tb/$(TOP)_tb.v >/dev/null && \
-	  "$$work/V$(TOP)_tb" +verilator+rand+reset+2
+	@mkdir -p build
+	@verilator --binary -j 0 --Mdir build/simulate -MAKEFLAGS CURDIR=. --top-module $(TOP)_tb \
+	  -f board/files.f tb/$(TOP)_tb.v >/dev/null
+	@build/simulate/V$(TOP)_tb +verilator+rand+reset+2
 

@@ -9,6 +9,7 @@ use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
 use serde_json::json;
 
+use super::refusal::refusal;
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted};
 
@@ -46,7 +47,7 @@ impl Gen {
         hardware.lut_inputs = hardware.lut_inputs.or(board.map(|board| board.lut_inputs));
         let node = self.router.as_ref().map(|id| network.topology.find_node(id)).transpose()?;
         let proof = prove(&network)?;
-        if let Some(refusal) = super::refusal(&network, &proof, self.allow_deadlock, &["files"])? {
+        if let Some(refusal) = refusal(&network, &proof, self.allow_deadlock, &["files"])? {
             return Ok(refusal);
         }
         let design = match node {

@@ -4,12 +4,17 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
+use nocsmith_flow::read_rtl;
 use nocsmith_flow::verify::{
-    Coverage, Failure, Model, Plan, Share, Verification, Verilated, builtin, read_rtl, verify,
+    Coverage, Failure, Model, Plan, Share, Verification, Verilated, builtin, verify,
 };
+use nocsmith_hw::Design;
+use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
 use serde::Serialize;
 
+use super::refusal::refusal;
+use super::waveform::keep_waveform;
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted};
 
@@ -79,47 +84,19 @@ impl Verify {
         }
         let network = session.network(&self.file)?;
         let proof = prove(&network)?;
-        if let Some(refusal) = super::refusal(
-            &network,
-            &proof,
-            self.allow_deadlock,
-            &["cycles", "flits", "mismatches"],
-        )? {
+        if let Some(refusal) =
+            refusal(&network, &proof, self.allow_deadlock, &["cycles", "flits", "mismatches"])?
+        {
             return Ok(refusal);
         }
         let design = nocsmith_hw::build_core(&network, &proof.reach);
-        let (cycles, seed) = (self.cycles, network.spec.run.seed);
-        let check = |model: &mut dyn Model| {
-            if self.traffic {
-                nocsmith_sim::traffic::with_workload(&network, |workload| {
-                    verify(
-                        &network,
-                        &design,
-                        model,
-                        Plan { cycles, seed, workload: Some(workload) },
-                    )
-                })
-            } else {
-                Ok(verify(&network, &design, model, Plan { cycles, seed, workload: None }))
-            }
-        };
         let (verification, cached, coverage) = match self.simulator {
-            Simulator::Builtin => (check(&mut builtin(&design)?)?, false, None),
+            Simulator::Builtin => {
+                (self.check(&network, &design, &mut builtin(&design)?)?, false, None)
+            }
             Simulator::Verilator => {
-                let rtl = self
-                    .rtl
-                    .as_deref()
-                    .map_or_else(|| Ok(nocsmith_gen::rtl(&network, &design)), read_rtl)?;
-                let announce = || {
-                    _ = writeln!(
-                        std::io::stderr(),
-                        "building with Verilator; later runs reuse the result"
-                    )
-                };
-                let load =
-                    if self.coverage { Verilated::load_with_coverage } else { Verilated::load };
-                let mut model = load(&network, &design, &rtl, announce)?;
-                (check(&mut model)?, model.cached, model.coverage()?)
+                let mut model = self.verilated(&network, &design)?;
+                (self.check(&network, &design, &mut model)?, model.cached, model.coverage()?)
             }
         };
         let model_share = verification.in_model.div_duration_f64(start.elapsed());
@@ -134,17 +111,39 @@ impl Verify {
             repeat: None,
         };
         if let Some(vcd) = &report.verification.waveform {
-            let mut file = tempfile::Builder::new()
-                .prefix(&format!("{}-mismatch-", network.spec.name))
-                .suffix(".vcd")
-                .tempfile()?;
-            file.write_all(vcd)?;
-            report.waveform = Some(file.keep()?.1);
+            report.waveform = Some(keep_waveform(&format!("{}-mismatch", network.spec.name), vcd)?);
             let words: Vec<String> =
                 std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
             report.repeat = Some(shlex::try_join(words.iter().map(String::as_str))?);
         }
         Outcome::new(describe(&report), &report, report.verification.mismatches == 0)
+    }
+
+    fn verilated(&self, network: &Network, design: &Design) -> Result<Verilated> {
+        let rtl = match &self.rtl {
+            Some(folder) => read_rtl(folder)?,
+            None => nocsmith_gen::rtl(network, design),
+        };
+        let announce = || {
+            _ = writeln!(std::io::stderr(), "building with Verilator; later runs reuse the result")
+        };
+        let load = if self.coverage { Verilated::load_with_coverage } else { Verilated::load };
+        Ok(load(network, design, &rtl, announce)?)
+    }
+
+    fn check(
+        &self,
+        network: &Network,
+        design: &Design,
+        model: &mut dyn Model,
+    ) -> Result<Verification> {
+        let (cycles, seed) = (self.cycles, network.spec.run.seed);
+        if !self.traffic {
+            return Ok(verify(network, design, model, Plan { cycles, seed, workload: None }));
+        }
+        Ok(nocsmith_sim::traffic::with_workload(network, |workload| {
+            verify(network, design, model, Plan { cycles, seed, workload: Some(workload) })
+        })?)
     }
 }
 
@@ -184,7 +183,8 @@ fn describe(report: &Report) -> Text {
     for failure in run.failures.iter().take(FAILURES_SHOWN) {
         match failure {
             Failure::Lockstep { cycle, signal, expected, actual } => {
-                text.row("MISMATCH", format!("cycle {cycle}: {signal} is {actual} in {circuit}, {expected} in the simulator"));
+                let values = format!("{actual} in {circuit}, {expected} in the simulator");
+                text.row("MISMATCH", format!("cycle {cycle}: {signal} is {values}"));
             }
             Failure::Scoreboard { cycle, problem } => {
                 text.row("FAILED", format!("cycle {cycle}: {problem}"))

@@ -53,6 +53,14 @@ fn the_build_is_cached() {
     assert_eq!(project.json("verify net.toml --cycles 200 --set run.seed=5")["cached"], true);
 }
 
+#[test]
+fn the_temporary_folder_and_the_cache_may_have_spaces_in_their_paths() {
+    let project = Project::new("topology = { kind = 'crossbar', ports = 2 }");
+    let folders = r#"mkdir 'a b'; TMPDIR="$PWD/a b" NOCSMITH_CACHE="$PWD/c d""#;
+    let run = project.shell(&format!("{folders} nocsmith verify net.toml --cycles 100 --json"));
+    assert_eq!(run.expect(0).json()["cached"], false);
+}
+
 /// Part of a module's name, and a change to the first such file that has the text.
 const FAULTS: [(&str, &str, &str); 6] = [
     ("sink", "assign tdata_o = ", "assign tdata_o = 32'h10000 | "),

@@ -1,18 +1,18 @@
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use nocsmith_flow::formal::{Finding, Property, Prover, Verdict};
-use nocsmith_flow::verify::read_rtl;
+use nocsmith_flow::read_rtl;
 use nocsmith_hw::formal::{Harness, Harnesses, harnesses};
 use nocsmith_net::Error;
 use nocsmith_net::proof::prove;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::commands::hardware::refusal;
+use super::refusal::refusal;
+use super::waveform::keep_waveform;
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted};
 
@@ -47,10 +47,19 @@ struct Circuit {
     module: String,
     instances: Vec<String>,
     assertions: usize,
-    verdict: &'static str,
+    verdict: Status,
     failures: Vec<Failure>,
     cycle: Option<u32>,
     waveform: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Proved,
+    Broken,
+    Unproved,
+    Vacuous,
 }
 
 #[derive(Serialize)]
@@ -98,10 +107,12 @@ impl Prove {
 
     fn describe(&self, report: &Report) -> Text {
         let mut text = Text::default();
-        for circuit in report.circuits.iter().filter(|circuit| circuit.verdict != "proved") {
+        for circuit in report.circuits.iter().filter(|circuit| circuit.verdict != Status::Proved) {
             let what = match (circuit.verdict, circuit.cycle) {
                 (_, Some(cycle)) => format!("fails {} after the reset", counted(cycle, "cycle")),
-                ("vacuous", _) => "can pass no traffic, so a proof would mean nothing".to_owned(),
+                (Status::Vacuous, _) => {
+                    "can pass no traffic, so a proof would mean nothing".to_owned()
+                }
                 _ => format!(
                     "holds for {} cycles, but not by induction; --cycles looks further",
                     self.cycles
@@ -116,7 +127,7 @@ impl Prove {
             }
             circuit.waveform.iter().for_each(|path| text.row("waveform", path.display()));
         }
-        let proved = || report.circuits.iter().filter(|circuit| circuit.verdict == "proved");
+        let proved = || report.circuits.iter().filter(|circuit| circuit.verdict == Status::Proved);
         if report.proved > 0 {
             let instances: usize = proved().map(|circuit| circuit.instances.len()).sum();
             text.row(
@@ -145,20 +156,15 @@ impl Prove {
 impl Report {
     fn add(&mut self, module: &str, instances: Vec<String>, finding: Finding) -> Result<()> {
         let (verdict, failed, cycle, waveform) = match finding.verdict {
-            Verdict::Proved => ("proved", Vec::new(), None, None),
-            Verdict::Vacuous => ("vacuous", Vec::new(), None, None),
-            Verdict::Unproved { assertions } => ("unproved", assertions, None, None),
+            Verdict::Proved => (Status::Proved, Vec::new(), None, None),
+            Verdict::Vacuous => (Status::Vacuous, Vec::new(), None, None),
+            Verdict::Unproved { assertions } => (Status::Unproved, assertions, None, None),
             Verdict::Broken { assertions, cycle, waveform } => {
-                let mut file = tempfile::Builder::new()
-                    .prefix(&format!("{module}-"))
-                    .suffix(".vcd")
-                    .tempfile()?;
-                file.write_all(&waveform)?;
-                ("broken", assertions, Some(cycle), Some(file.keep()?.1))
+                (Status::Broken, assertions, Some(cycle), Some(keep_waveform(module, &waveform)?))
             }
         };
         let assertions = finding.assertions.len();
-        if verdict == "proved" {
+        if verdict == Status::Proved {
             self.proved += assertions;
             for assertion in &finding.assertions {
                 *self.properties.entry(Property::of(assertion)).or_default() += 1;

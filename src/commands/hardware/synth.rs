@@ -13,7 +13,7 @@ use nocsmith_net::proof::prove;
 use serde::Serialize;
 
 use super::progress::Progress;
-use crate::commands::hardware::refusal;
+use super::refusal::refusal;
 use crate::input::Session;
 use crate::output::{Outcome, Text, counted};
 
