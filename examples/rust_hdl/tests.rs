@@ -28,6 +28,19 @@ fn the_design_takes_the_same_cycles_in_rust_hdl_and_under_verilator() {
 }
 
 #[test]
+fn ports_that_the_block_lacks_are_tied_low() {
+    let mut ring = Ring::new(&format!("{NETWORK}routing.programmable = true")).unwrap();
+    assert!(generate_verilog(&ring).contains(".hold(1'd0)"));
+    assert_eq!(Some(ring.simulate().unwrap()), under_verilator(&ring));
+
+    // Routes round stated faults ignore `path_down`, but the port stays.
+    let kus = "topology = { kind = 'kus', m = 2, form = 'fault-tolerant' }\nfaults.routers = [0]";
+    let mut block = NetworkBlock::<4, 32, 2>::new(&Network::from_toml(kus).unwrap()).unwrap();
+    block.connect_all();
+    assert!(generate_verilog_unchecked(&block).contains(".path_down(2'd0)"));
+}
+
+#[test]
 fn the_stations_notice_a_network_that_cuts_their_packets() {
     let cutting = NETWORK.replace("data_bits = 8", "data_bits = 8, max_packet_flits = 3");
     assert!(Ring::new(&cutting).unwrap().simulate().is_err());

@@ -6,7 +6,7 @@ use nocsmith_net::spec::Polarity;
 use nocsmith_net::{Error, Network, Result};
 
 use crate::template::fill;
-use crate::{File, banner, file_list, rtl};
+use crate::{File, file_list, rtl};
 
 pub struct Board {
     pub name: &'static str,
@@ -72,7 +72,6 @@ impl Board {
     pub fn files(&self, network: &Network, design: &Design) -> Result<Vec<File>> {
         let (name, reset) = (&network.spec.name, design.top().reset);
         let fields = [
-            ("BANNER", banner(network)),
             ("BOARD", self.title.to_owned()),
             ("MHZ", self.clock_mhz.to_string()),
             ("ACTIVE", u8::from(self.active_high).to_string()),

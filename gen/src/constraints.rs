@@ -4,8 +4,8 @@ use nocsmith_hw::Design;
 use nocsmith_hw::standalone::own_clocks;
 use nocsmith_net::Network;
 
+use crate::File;
 use crate::template::{Fields, fill};
-use crate::{File, banner};
 
 /// The network's clock, unless the file gives one.
 const DEFAULT_MHZ: f64 = 100.0;
@@ -45,11 +45,7 @@ pub(crate) fn write(network: &Network, design: &Design, sources: &[File]) -> Vec
     };
     let own: Vec<Fields> = own.iter().map(|([port, _], mhz)| clock(port, *mhz)).collect();
     let crossing_templates = if own.is_empty() { &[] } else { CROSSING_TEMPLATES };
-    let fields = [
-        ("BANNER", banner(network)),
-        ("SHORTEST", period(fastest)),
-        ("NAME", design.top().name.clone()),
-    ];
+    let fields = [("SHORTEST", period(fastest)), ("NAME", design.top().name.clone())];
     let lists = [
         ("RTL", paths("rtl/", ".v")),
         ("HEADER", paths("include/", ".vh")),

@@ -2,7 +2,7 @@
 
 use nocsmith_net::Network;
 
-use crate::{File, banner};
+use crate::{BANNER, File};
 
 pub(crate) fn write(network: &Network) -> [File; 2] {
     let (name, id_bits) = (&network.spec.name, network.id_bits());
@@ -17,8 +17,7 @@ pub(crate) fn write(network: &Network) -> [File; 2] {
     };
 
     let mut verilog = format!(
-        "// {}\n// Include this inside a module.\n// verilator lint_off UNUSEDPARAM\n",
-        banner(network)
+        "// {BANNER}.\n// Include this inside a module.\n// verilator lint_off UNUSEDPARAM\n"
     );
     verilog.extend(
         sizes.map(|(what, size)| format!("localparam integer {prefix}_{what} = {size};\n")),
@@ -28,8 +27,7 @@ pub(crate) fn write(network: &Network) -> [File; 2] {
     }));
     verilog += "// verilator lint_on UNUSEDPARAM\n";
 
-    let mut c =
-        format!("/* {} */\n#ifndef {prefix}_IDS_H\n#define {prefix}_IDS_H\n\n", banner(network));
+    let mut c = format!("/* {BANNER}. */\n#ifndef {prefix}_IDS_H\n#define {prefix}_IDS_H\n\n");
     c.extend(sizes.map(|(what, size)| format!("#define {prefix}_{what} {size}\n")));
     c.push('\n');
     c.extend(ids().map(|(id, endpoint)| format!("#define {prefix}_EP_{endpoint} {id}\n")));

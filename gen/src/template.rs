@@ -1,8 +1,10 @@
 //! Fills in the templates that are embedded in the binary.
 //!
-//! `<FIELD>` stands for a value. A line that starts with `<EACH_LIST>` is written once for each item
-//! of that list, with the item's own fields. The only text of the user's in a value is names, which
-//! hold nothing but letters, digits and underscores.
+//! `<FIELD>` stands for a value, and `<BANNER>` for the tool's name. A line that starts with
+//! `<EACH_LIST>` is written once for each item of that list, with the item's own fields. The only
+//! text of the user's in a value is names, which hold nothing but letters, digits and underscores.
+
+use crate::BANNER;
 
 pub(crate) type Fields = Vec<(&'static str, String)>;
 
@@ -21,7 +23,7 @@ pub(crate) fn fill(
             None => text += line,
         }
     }
-    replace(&text, fields)
+    replace(&text, fields).replace("<BANNER>", &format!("{BANNER}."))
 }
 
 fn replace(text: &str, fields: &[(&str, String)]) -> String {

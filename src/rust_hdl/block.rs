@@ -1,7 +1,10 @@
 //! The block: its simulation and its Verilog.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use nocsmith_flow::verify::{Pins, Values};
+use nocsmith_gen::verilog::tie_off;
 use nocsmith_hw::Design;
 use nocsmith_hw::netlist::Simulator;
 use nocsmith_hw::ports::carried_bits;
@@ -143,6 +146,11 @@ impl Circuit {
                 None => {}
             }
         }
+        // The block has no signals for the ports of programmable routes, which so stay as built.
+        let bound: HashSet<&String> =
+            ports.iter().flatten().map(|(binding, _)| &binding.port).collect();
+        let rest = design.top().ports.iter().filter(|port| !bound.contains(&port.name));
+        connections.extend(rest.map(|port| format!(",\n  {}", tie_off(design.top(), port))));
         instance += &format!("{} network (\n{connections}\n);", design.top().name);
         Ok(Self {
             modules: modules(network, design),

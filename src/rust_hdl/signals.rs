@@ -82,7 +82,9 @@ pub(super) fn bindings(network: &Network) -> Vec<Binding> {
             own_clocks += 1;
         }
     }
-    bind(PATH_DOWN.to_owned(), Place::PathDown, 0, paths(network));
+    if paths(network) > 0 {
+        bind(PATH_DOWN.to_owned(), Place::PathDown, 0, paths(network));
+    }
     all
 }
 

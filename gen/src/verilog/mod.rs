@@ -1,15 +1,15 @@
 //! Prints a module of the netlist as Verilog-2005.
 
+mod demand;
 mod expression;
 mod plan;
 mod state;
 
-use std::fmt::Write;
+use nocsmith_hw::netlist::{CellId, Design, Direction, Module, Op, Port, Row};
 
-use nocsmith_hw::netlist::{CellId, Design, Direction, Module, Op, Row};
-
+use demand::Need;
 pub use plan::HOLDS;
-use plan::{Need, Plan};
+use plan::Plan;
 
 pub fn print(design: &Design, module: &Module) -> String {
     let mut printer = Printer { design, module, plan: Plan::new(module), text: String::new() };
@@ -17,8 +17,16 @@ pub fn print(design: &Design, module: &Module) -> String {
     printer.text
 }
 
+/// The connection of a port of `module` that nothing uses: an input is tied low, an output left open.
+pub fn tie_off(module: &Module, port: &Port) -> String {
+    match port.direction {
+        Direction::Input => format!(".{}({}'d0)", port.name, module.cell(port.cell).width),
+        Direction::Output => format!(".{}()", port.name),
+    }
+}
+
 /// `[7:0] `, or nothing for a single bit.
-pub fn range(width: u32) -> String {
+fn range(width: u32) -> String {
     if width == 1 { String::new() } else { format!("[{}:0] ", width - 1) }
 }
 
@@ -32,7 +40,7 @@ struct Printer<'a> {
 macro_rules! emit {
     ($printer:ident, $($argument:tt)*) => {{
         let line = format!($($argument)*);
-        _ = writeln!($printer.text, "{line}");
+        $printer.text.extend([&line, "\n"]);
     }};
 }
 use emit;
@@ -126,21 +134,21 @@ impl Printer<'_> {
                 self.table(id, *index, rows);
             }
         }
+        self.power_up(&cells);
         self.clocked(&cells);
     }
 
     /// The assertions and assumptions, hidden from synthesis.
     fn properties(&mut self) {
         let module = self.module;
-        if module.assertions.is_empty() && module.assumptions.is_empty() {
+        if module.properties().next().is_none() {
             return;
         }
         emit!(self, "\n`ifdef FORMAL");
         self.logic(Need::Assertions);
         self.paragraph();
-        let assertions = module.assertions.iter().map(|(_, condition)| ("assert", *condition));
-        let assumptions = module.assumptions.iter().map(|(_, condition)| ("assume", *condition));
-        for (index, (keyword, condition)) in assertions.chain(assumptions).enumerate() {
+        for (index, &(_, condition)) in module.properties().enumerate() {
+            let keyword = if index < module.assertions.len() { "assert" } else { "assume" };
             let (label, holds) = self.plan.properties[index].clone();
             emit!(
                 self,

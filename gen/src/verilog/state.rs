@@ -1,7 +1,5 @@
 //! Registers, RAMs, clocks and resets as Verilog.
 
-use std::fmt::Write;
-
 use nocsmith_hw::netlist::{CellId, Instance, Op, PowerUp};
 use nocsmith_net::spec::{Buffers, Polarity, ResetKind};
 
@@ -33,10 +31,13 @@ impl Printer<'_> {
         format!("{}{}", if reset.active == Polarity::Low { "!" } else { "" }, reset.port())
     }
 
-    /// Prints what the registers and RAMs among `cells` start with and store.
-    pub(super) fn clocked(&mut self, cells: &[CellId]) {
-        let (module, reset) = (self.module, self.module.reset);
-        let starts_at_zero = |&&id: &&CellId| matches!(module.cell(id).op, Op::Register { power_up, .. } if power_up != PowerUp::Unknown);
+    /// Prints what the registers and RAMs among `cells` start with.
+    pub(super) fn power_up(&mut self, cells: &[CellId]) {
+        let module = self.module;
+        let starts_at_zero = |&&id: &&CellId| match module.cell(id).op {
+            Op::Register { power_up, .. } => power_up != PowerUp::Unknown,
+            _ => false,
+        };
         let zero = |&id| format!("{} = {};", self.plan.name(id), literal(0, module.cell(id).width));
         self.block("initial", cells.iter().filter(starts_at_zero).map(zero).collect());
         for &id in cells {
@@ -47,7 +48,11 @@ impl Printer<'_> {
                 entries.map(|(at, &value)| format!("{name}[{at}] = {};", literal(value, width)));
             self.block("initial", fill.collect());
         }
+    }
 
+    /// Prints what they store at a clock edge.
+    pub(super) fn clocked(&mut self, cells: &[CellId]) {
+        let (module, reset) = (self.module, self.module.reset);
         let reset_value = |id| match module.cell(id).op {
             Op::Register { reset: Some(value), .. } => Some(literal(value, module.cell(id).width)),
             _ => None,

@@ -84,6 +84,11 @@ impl Module {
         self.ports.iter().filter(|port| port.direction == Direction::Output)
     }
 
+    /// The assertions, and then the assumptions.
+    pub fn properties(&self) -> impl Iterator<Item = &(String, CellId)> {
+        self.assertions.iter().chain(&self.assumptions)
+    }
+
     pub fn cell(&self, id: CellId) -> &Cell {
         &self.cells[id as usize]
     }

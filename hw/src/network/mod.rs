@@ -146,7 +146,7 @@ impl<'m> Top<'m> {
         let like = |link| if is_own(link) { plain_link } else { link };
         let plain = RouterShape::timed(network, self.usage, id, like);
         shared(routers, plain, |shape| router(library, shape, None));
-        shared(routers, shape, |shape| router(library, shape, Some(&node.name)))
+        router(library, &shape, Some(&node.name))
     }
 
     fn node(&mut self, id: NodeId, plain_link: Option<LinkId>) {

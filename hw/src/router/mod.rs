@@ -27,7 +27,7 @@ Each link has a valid bit for each virtual channel, set only when the buffer at 
 a credit or a ready bit for each runs the other way. Turns, channels and header bits that no packet
 uses are left out.";
 
-/// The module is named by its role and, if it is given, by its first `instance`.
+/// The module is named by its role and, if it is given, by its one `instance`.
 pub fn router(library: &Library, shape: &RouterShape, instance: Option<&str>) -> ModuleId {
     let kind = match shape.role {
         Role::Router => "router",

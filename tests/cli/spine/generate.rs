@@ -33,6 +33,28 @@ fn the_same_input_gives_the_same_bytes() {
 }
 
 #[test]
+fn pipelining_a_link_changes_no_module_but_the_top() {
+    let project = Project::new(&MESH.replace("2, 2", "8, 8"));
+    let (mut links, mut earlier) = (Vec::new(), Vec::new());
+    // The routers of the last link shared their modules with no others.
+    for link in ["", "from = 'r3_3', to = 'r4_3'", "from = 'r2_2', to = 'r2_3'", "from = 0, to = 1"]
+    {
+        links.extend((!link.is_empty()).then(|| format!("{{ {link}, stages = 2 }}")));
+        project.json(&format!("gen net.toml -o out --set \"link=[{}]\"", links.join(", ")));
+        let files = [contents(&project, "out/rtl"), contents(&project, "out/include")].concat();
+        let changed = |(path, text): &&(String, String)| {
+            earlier.iter().any(|(known, old)| known == path && old != text)
+        };
+        let changed: Vec<&String> = files.iter().filter(changed).map(|(path, _)| path).collect();
+        assert_eq!(changed, ["/noc.v"][..links.len().min(1)], "{link}");
+        let listed = project.read("out/files.f");
+        assert_eq!(listed.matches("_router_r").count(), 2 * links.len());
+        earlier = files;
+    }
+    project.tool("verilator", "--lint-only -Wall -F out/files.f").expect(0);
+}
+
+#[test]
 fn equal_routers_share_a_module() {
     let modules = |side: u32| {
         let files = Project::new(MESH)

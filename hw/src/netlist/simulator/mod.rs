@@ -7,6 +7,8 @@
 mod agenda;
 mod lower;
 mod program;
+#[cfg(test)]
+mod tests;
 
 use super::flatten::{CombinationalLoop, Flat};
 use super::{Binary, Design};

@@ -133,13 +133,11 @@ impl Table {
 
     pub fn look_up(&self, index: u64) -> u64 {
         let before = |&[pattern, care, _]: &[u64; 3]| pattern < index & care;
-        let rows = match self.is_sorted {
-            true => self
-                .rows
-                .get(self.rows.partition_point(before))
-                .map_or(&[][..], std::slice::from_ref),
-            false => &self.rows,
-        };
+        let mut rows = &self.rows[..];
+        if self.is_sorted {
+            rows = &rows[rows.partition_point(before)..];
+            rows = &rows[..rows.len().min(1)];
+        }
         rows.iter().find(|[pattern, care, _]| index & care == *pattern).map_or(0, |row| row[2])
     }
 }
