@@ -29,7 +29,7 @@ enum Fate {
 pub fn run(bench: &mut Bench) {
     speed(bench);
     coverage(bench);
-    match nocsmith_flow::tool::find(&["yosys-abc"], "it comes with the native build of Yosys") {
+    match nocsmith_flow::tool::find(&["yosys-abc"], "docs/verification.md says how to get it") {
         Ok(_) => planted_faults(bench),
         Err(missing) => bench.score("planted faults", &missing.to_string(), false),
     }

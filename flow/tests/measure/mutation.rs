@@ -4,6 +4,29 @@ use std::collections::BTreeSet;
 
 use nocsmith_flow::verify::mutation::{Fault, NETWORKS, Subject};
 use nocsmith_flow::verify::{Plan, builtin};
+use nocsmith_hw::netlist::{Cell, Op};
+
+/// Repairs alone leave many of these turns unused.
+#[test]
+fn the_loss_of_any_one_turn_of_a_programmable_router_is_caught() {
+    let (_, file) =
+        NETWORKS.into_iter().find(|(name, _)| name.starts_with("programmable")).unwrap();
+    let (subject, mut planted) = (Subject::new(file).unwrap(), 0);
+    for (id, module) in subject.design.modules.iter().enumerate() {
+        for (cell, Cell { op, name, .. }) in module.cells.iter().enumerate() {
+            let Op::Table { index, rows } = op else { continue };
+            for row in 0..rows.len() {
+                let (mut design, mut rows) = (subject.design.clone(), rows.clone());
+                let comment = rows.remove(row).comment;
+                design.modules[id].cells[cell].op = Op::Table { index: *index, rows };
+                let run = subject.verify(&mut builtin(&design).unwrap(), Plan::DEFAULT_CYCLES);
+                assert!(run.mismatches > 0, "{}, {name:?}, {comment}", module.name);
+                planted += 1;
+            }
+        }
+    }
+    assert_eq!(planted, 4 * 3 * 3);
+}
 
 #[test]
 fn nine_in_ten_planted_faults_are_caught_and_every_kind_is() {
