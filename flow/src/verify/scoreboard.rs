@@ -54,10 +54,10 @@ pub struct Scoreboard<'a> {
     pairs: FxHashMap<(EndpointId, EndpointId), Pair>,
     sending: Vec<Sending>,
     receiving: Vec<Receiving>,
-    /// Whether all redundant paths have been down at once since the reset.
+    /// Whether some packet has found all its redundant paths down since the reset.
     was_cut_off: bool,
-    /// The same for the latest cycles, this one in bit 0.
-    lately_cut_off: u8,
+    /// `path_down` in the latest cycles, this one first.
+    lately_down: [u64; 3],
     pub flits: u64,
     pub packets: u64,
     pub dropped: u64,
@@ -75,7 +75,7 @@ impl<'a> Scoreboard<'a> {
             sending,
             receiving,
             was_cut_off: false,
-            lately_cut_off: 0,
+            lately_down: [0; 3],
             flits: 0,
             packets: 0,
             dropped: 0,
@@ -108,10 +108,8 @@ impl<'a> Scoreboard<'a> {
     }
 
     pub fn observe(&mut self, inputs: &Values, outputs: &Values) -> Check {
-        let cut_off =
-            self.pins.path_down.is_some_and(|pin| inputs.get(pin).count_ones() == pin.width);
-        self.was_cut_off |= cut_off;
-        self.lately_cut_off = self.lately_cut_off << 1 | u8::from(cut_off);
+        self.lately_down.rotate_right(1);
+        self.lately_down[0] = self.pins.path_down.map_or(0, |pin| inputs.get(pin));
         self.pins
             .sources
             .iter()
@@ -134,10 +132,16 @@ impl<'a> Scoreboard<'a> {
                 let destination = EndpointId(inputs.get(pins.address) as u32);
                 packet.destination = Some(destination);
                 packet.refused = self.network.header(source, destination).is_none();
+                // The input passes a register, and under circuit switching the first beat waits a cycle.
+                let broken = self.network.broken_paths(source, destination);
+                packet.cut_off = self.pins.path_down.is_some_and(|pin| {
+                    self.lately_down[1..]
+                        .iter()
+                        .any(|down| (down | broken).count_ones() == pin.width)
+                });
+                self.was_cut_off |= packet.cut_off;
             }
             packet.words.extend(inputs.words_of(&pins.data));
-            // The input passes a register, and under circuit switching the first beat waits a cycle.
-            packet.cut_off |= packet.beats == 0 && self.lately_cut_off & 0b110 != 0;
             packet.beats += 1;
             packet.just_ended = inputs.is_set(pins.last);
         }

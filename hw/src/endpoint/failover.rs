@@ -3,9 +3,9 @@
 //! The source routes by its own copy of the paths that are down. When the input differs from that
 //! copy it starts no packet until those under way have arrived, so none can be overtaken.
 
-use nocsmith_net::Network;
 use nocsmith_net::ids::{bits_for, ones};
 use nocsmith_net::routing::Field;
+use nocsmith_net::{EndpointId, Network};
 
 use crate::link::Header;
 use crate::netlist::{Builder, Signal, Wire};
@@ -16,6 +16,8 @@ pub struct FailoverShape {
     /// The sinks that report the end of this source's packets.
     pub sinks: u32,
     pub most_under_way: u32,
+    /// The source, if `[faults]` breaks some of its paths.
+    pub damaged: Option<EndpointId>,
 }
 
 pub(super) struct Failover<'m> {
@@ -61,10 +63,16 @@ impl FailoverShape {
         );
         let down = m.register("down", self.field.radix, 0).set_if(under_way.q.is(0), marked);
 
+        let is_down = |path: usize| {
+            let broken = network.topology.endpoint_ids().filter(|&to| {
+                self.damaged.is_some_and(|from| network.broken_paths(from, to) >> path & 1 == 1)
+            });
+            down.at(path) | m.any(broken.map(|to| destination.is(to.0.into())))
+        };
         let number = |path: usize| m.constant(path as u64, self.field.width());
         let first_working = |from: usize| {
             let order = (0..paths).rev().map(|step| (from + step) % paths);
-            order.fold(number(from), |later, path| down.at(path).select(later, number(path)))
+            order.fold(number(from), |later, path| is_down(path).select(later, number(path)))
         };
         let usual = header.field(self.field);
         let path = redundant
@@ -76,7 +84,7 @@ impl FailoverShape {
         let path = Header { packed: path, present: self.field.mask() };
         Failover {
             waits: !down.equals(marked),
-            cut_off: redundant & m.all(down.bits()),
+            cut_off: redundant & m.all((0..paths).map(is_down)),
             header: m.concat(ones(wanted).map(|bit| {
                 if path.present >> bit & 1 == 1 { path } else { header }.select(1 << bit)
             })),

@@ -23,7 +23,7 @@ impl<'m> Top<'m> {
             book: network.routes.book_of(id),
             guard: network.guard(id),
             behind_crossing: network.spec.hardware.has_own_clock(endpoint),
-            failover: failover.map(|failover| failover.shape),
+            failover: failover.map(|failover| failover.shape(id)),
         };
         let module =
             shared(&mut self.modules.sources, shape, |shape| shape.build(m.library, network));

@@ -1,14 +1,15 @@
 //! The top module's part of failover: how sources learn of faults, and of their packets' arrival.
 
 use nocsmith_net::topology::kus::{Form, Kus};
-use nocsmith_net::{EndpointId, Network};
+use nocsmith_net::{EndpointId, Network, routing};
 
 use crate::endpoint::FailoverShape;
 use crate::netlist::{Builder, Signal, Wire};
 use crate::ports::PATH_DOWN;
 
 pub struct Failover<'m> {
-    pub shape: FailoverShape,
+    paths: &'m routing::Failover,
+    most_under_way: u32,
     pub down: Signal<'m>,
     /// One for each sink that is not passive.
     arrivals: Vec<Arrival<'m>>,
@@ -24,17 +25,19 @@ pub struct Arrival<'m> {
 
 impl<'m> Failover<'m> {
     /// Declares `path_down` if the network has that port. `None` if the routes ignore it.
-    pub fn new(m: &'m Builder, network: &Network) -> Option<Self> {
+    pub fn new(m: &'m Builder, network: &'m Network) -> Option<Self> {
         let topology = &network.topology;
         // Routes round stated faults replace failover, but the port stays.
-        let is_rerouted = topology.damage.is_some() && network.spec.routing.algorithm.is_none();
+        let is_rerouted = topology.damage.is_some()
+            && network.routes.failover.is_none()
+            && network.spec.routing.algorithm.is_none();
         if let Some(kus) =
             Kus::of(topology).filter(|kus| is_rerouted && kus.form == Form::FaultTolerant)
         {
             m.port_in(PATH_DOWN, kus.m);
         }
-        let field = network.routes.failover.as_ref()?.field;
-        let down = m.port_in(PATH_DOWN, field.radix).delayed(PATH_DOWN);
+        let paths = network.routes.failover.as_ref()?;
+        let down = m.port_in(PATH_DOWN, paths.field.radix).delayed(PATH_DOWN);
         let sinks = topology
             .endpoint_ids()
             .filter(|&id| !topology.endpoint(id).passive && topology.exit(id).is_some());
@@ -47,9 +50,17 @@ impl<'m> Failover<'m> {
                 from: m.wire(&format!("{name}_arrived_from"), network.id_bits()),
             }
         };
-        let arrivals: Vec<Arrival> = sinks.map(arrival).collect();
-        let (sinks, most_under_way) = (arrivals.len() as u32, super::slots(network));
-        Some(Self { shape: FailoverShape { field, sinks, most_under_way }, down, arrivals })
+        let arrivals = sinks.map(arrival).collect();
+        Some(Self { paths, most_under_way: super::slots(network), down, arrivals })
+    }
+
+    pub fn shape(&self, source: EndpointId) -> FailoverShape {
+        FailoverShape {
+            field: self.paths.field,
+            sinks: self.arrivals.len() as u32,
+            most_under_way: self.most_under_way,
+            damaged: self.paths.affects(source).then_some(source),
+        }
     }
 
     pub fn arrival_at(&self, sink: EndpointId) -> Option<Arrival<'m>> {
