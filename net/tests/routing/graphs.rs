@@ -2,14 +2,11 @@
 
 use nocsmith_net::analysis::Stretch;
 use nocsmith_net::proof::prove;
-use nocsmith_net::routing::algorithms::interval::{Labelling, Labels};
 use nocsmith_net::{EndpointId, NodeId};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::support::*;
-
-const DEPTH_FIRST: &str = "interval;routing.labelling=depth-first";
 
 #[test]
 fn every_strongly_connected_graph_is_routed_and_proved() {
@@ -81,52 +78,4 @@ fn pairs_without_a_path_are_refused_at_the_source() {
 fn up_down_never_climbs_after_it_has_descended() {
     let network = network("kind = 'ring', nodes = 6", "up-down;routing.root=0");
     assert_eq!(routes(&network, 2, 4), [[2, 1, 0, 5, 4]]);
-}
-
-#[test]
-fn depth_first_labels_are_the_known_ones() {
-    let graph = "kind = 'graph', links = [[0,1], [0,4], [0,5], [1,2], [1,3], [1,4], [2,3], [4,5]]";
-    let network = network(graph, DEPTH_FIRST);
-    let labels = Labels::new(&network.topology, Labelling::DepthFirst, NodeId(0)).unwrap();
-    assert_eq!(labels.of_node, [0, 1, 2, 3, 4, 5]);
-    let rows = labels.links.iter().map(|links| {
-        let far = |link| network.topology.link(link).to.node().unwrap().0;
-        let mut cells: Vec<_> =
-            links.iter().map(|&(label, link)| format!("{}:{label}", far(link))).collect();
-        cells.sort();
-        cells.join(" ")
-    });
-    let known = ["1:1 4:4 5:5", "0:0 2:2 3:3 4:4", "1:4 3:3", "1:1 2:4", "0:0 1:1 5:5", "0:0 4:4"];
-    assert_eq!(rows.collect::<Vec<_>>(), known);
-    assert_eq!(routes(&network, 3, 5), [[3, 2, 1, 4, 5]]);
-    let stretch = Stretch::measure(&network).unwrap();
-    assert_eq!((stretch.routed, stretch.shortest), (52, 48));
-    assert_eq!(network.routes.table_bits, Some(16 * 3));
-}
-
-#[test]
-fn depth_first_labels_can_need_a_second_vc() {
-    let graph = "kind = 'graph', links = [[0,1], [0,3], [1,2], [2,3], [2,4], [3,4], [3,5]]";
-    let on_one = prove(&network(graph, &format!("{DEPTH_FIRST};router.vcs=1"))).unwrap();
-    assert_eq!(on_one.verdict.word(), "possible");
-    assert_free(&network(graph, DEPTH_FIRST));
-}
-
-#[test]
-fn ring_and_grid_labels_give_shortest_paths() {
-    for nodes in 3..=24 {
-        let ring = format!("kind = 'ring', nodes = {nodes}");
-        let safe = network(&ring, "interval");
-        assert_free(&safe);
-        assert_eq!(Stretch::measure(&safe).unwrap().worst, 1.0);
-        assert_eq!(prove(&network(&ring, "interval;router.vcs=1")).unwrap().is_sound(), nodes < 4);
-        let tree = network(&ring, "interval;routing.labelling=tree");
-        assert_eq!(Stretch::measure(&tree).unwrap().worst, f64::from(nodes - 1));
-    }
-    for size in ["[6, 6]", "[2, 5]", "[3, 2, 4]"] {
-        let grid = network(&format!("kind = 'mesh', size = {size}"), "interval");
-        assert_free(&grid);
-        assert_eq!((Stretch::measure(&grid).unwrap().worst, grid.routes.vcs), (1.0, 1));
-    }
-    assert_eq!(routes(&network(MESH, "interval"), 0, 5), [[0, 4, 5]], "y comes first");
 }

@@ -3,8 +3,10 @@
 mod analysis;
 mod files;
 mod graphs;
+mod intervals;
 mod pictures;
 mod prover;
 mod schemes;
 mod support;
 mod tables;
+mod turns;

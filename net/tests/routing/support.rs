@@ -11,6 +11,7 @@ pub const MESH_8: &str = "kind = 'mesh', size = [8, 8]";
 pub const TORUS: &str = "kind = 'torus', size = [4, 4]";
 pub const CUBE_3: &str = "kind = 'hypercube', dimensions = 3";
 pub const CUBE_4: &str = "kind = 'hypercube', dimensions = 4";
+pub const DEPTH_FIRST: &str = "interval;routing.labelling=depth-first";
 
 /// `settings` are overrides parted by semicolons. `file` is saved as `input` beside the network.
 pub fn with_file(topology: &str, settings: &str, file: &str) -> Result<Network> {
