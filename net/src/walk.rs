@@ -2,7 +2,7 @@
 
 use crate::ids::ones;
 use crate::proof::Channel;
-use crate::topology::Terminal;
+use crate::routing::Decision;
 use crate::{EndpointId, LinkId, Network};
 
 const NONE: u32 = u32::MAX;
@@ -30,6 +30,18 @@ impl State {
     }
 }
 
+/// What a walk needs of a channel, side by side: on a large network it waits mostly for memory.
+#[derive(Clone, Copy)]
+struct Buffer {
+    /// Its latest state.
+    latest: u32,
+    /// Where the ports of its node start in `Walk::outputs`, and that node's address.
+    first_output: u32,
+    here: u32,
+    view: u32,
+    table: u32,
+}
+
 /// A graph of [`State`]s. Its memory is reused from one destination to the next.
 pub struct Walk<'a> {
     network: &'a Network,
@@ -40,15 +52,32 @@ pub struct Walk<'a> {
     pub roots: usize,
     successors: Vec<u32>,
     first_successor: Vec<u32>,
-    /// For each channel, its latest state.
-    latest: Vec<u32>,
+    /// By channel.
+    buffers: Vec<Buffer>,
+    /// The output ports of all nodes: the link, and the id of the endpoint that it leads to, if any.
+    outputs: Vec<(LinkId, u32)>,
     /// The virtual channels that stand for the others.
     representatives: u32,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(network: &'a Network) -> Self {
-        let routes = &network.routes;
+        let Network { topology, routes, .. } = network;
+        let unused = Buffer { latest: NONE, first_output: 0, here: 0, view: 0, table: 0 };
+        let mut buffers = vec![unused; topology.links.len() * routes.vcs as usize];
+        let mut outputs = Vec::with_capacity(topology.links.len());
+        for (id, node) in topology.node_ids().zip(&topology.nodes) {
+            let (first_output, here) = (outputs.len() as u32, routes.here(id));
+            for (&link, vc) in
+                node.inputs.iter().flat_map(|l| (0..routes.vcs).map(move |vc| (l, vc)))
+            {
+                let (view, table) = (routes.view_id(link) as u32, routes.table_id(link, vc) as u32);
+                buffers[(link.0 * routes.vcs + vc) as usize] =
+                    Buffer { first_output, here, view, table, ..unused };
+            }
+            let sink = |link| topology.link(link).to.endpoint().map_or(NONE, |id| id.0);
+            outputs.extend(node.outputs.iter().map(|&link| (link, sink(link))));
+        }
         let standing = (0..routes.vcs).filter(|&vc| routes.representative(vc) == vc);
         Self {
             network,
@@ -57,7 +86,8 @@ impl<'a> Walk<'a> {
             roots: 0,
             successors: Vec::new(),
             first_successor: Vec::new(),
-            latest: vec![NONE; network.topology.links.len() * routes.vcs as usize],
+            buffers,
+            outputs,
             representatives: standing.fold(0, |mask, vc| mask | 1 << vc),
         }
     }
@@ -65,60 +95,71 @@ impl<'a> Walk<'a> {
     /// Finds every state of the packets from `sources` to `destination`. Sources that refuse the
     /// destination are left out.
     pub fn explore(&mut self, sources: impl Iterator<Item = EndpointId>, destination: EndpointId) {
-        let Network { topology, routes, .. } = self.network;
+        let vcs = self.network.routes.vcs;
         for state in self.states.drain(..) {
-            self.latest[state.link.index() * routes.vcs as usize + state.vc as usize] = NONE;
+            self.buffers[(state.link.0 * vcs + state.vc) as usize].latest = NONE;
         }
-        self.sources.clear();
         self.successors.clear();
         self.first_successor.clear();
+        self.inject(sources, destination);
+        while self.first_successor.len() < self.states.len() {
+            self.expand(self.first_successor.len(), destination);
+        }
+        self.first_successor.push(self.successors.len() as u32);
+    }
+
+    fn inject(&mut self, sources: impl Iterator<Item = EndpointId>, destination: EndpointId) {
+        let network = self.network;
+        self.sources.clear();
         for source in sources {
-            let injection = topology.endpoint(source).injection;
-            if let Some((link, header)) = injection.zip(self.network.header(source, destination)) {
+            let injection = network.topology.endpoint(source).injection;
+            if let Some((link, header)) = injection.zip(network.header(source, destination)) {
                 self.sources.push(source);
                 self.reach(link, 0, header);
             }
         }
-        for index in (0..self.sources.len()).take_while(|_| routes.failover.is_some()) {
-            let State { link, header, .. } = self.states[index];
-            if let Some(field) = self.network.failover_field(self.sources[index], destination) {
-                let broken = self.network.broken_paths(self.sources[index], destination);
+        for index in (0..self.sources.len()).take_while(|_| network.routes.failover.is_some()) {
+            let (State { link, header, .. }, source) = (self.states[index], self.sources[index]);
+            if let Some(field) = network.failover_field(source, destination) {
+                let broken = network.broken_paths(source, destination);
                 for path in (0..field.radix).filter(|path| broken >> path & 1 == 0) {
                     self.reach(link, 0, field.replace(header, path));
                 }
             }
         }
         self.roots = self.states.len();
-        let mut current = 0;
-        while let Some(&State { link, vc, header, .. }) = self.states.get(current) {
-            self.first_successor.push(self.successors.len() as u32);
-            let node = topology.link(link).to.node().expect("no state lies on an ejection link");
-            let entry = routes.entry(node, link, header);
-            let decision = routes.decision(link, vc, entry);
-            let (mut delivers, mut strands) = (false, decision.candidates.is_empty());
-            for candidate in &decision.candidates {
-                let next = topology.node(node).outputs[usize::from(candidate.port)];
-                if let Terminal::Endpoint(endpoint) = topology.link(next).to {
-                    delivers |= endpoint == destination;
-                    strands |= endpoint != destination;
-                    continue;
-                }
-                for vc in ones(candidate.vcs & self.representatives) {
-                    let successor = self.reach(next, vc, decision.rewrite.apply(header));
-                    self.successors.push(successor);
-                }
-            }
-            let state = &mut self.states[current];
-            (state.entry, state.delivers, state.strands) = (entry, delivers, strands);
-            current += 1;
-        }
+    }
+
+    /// Finds the states that can follow `state`.
+    #[inline]
+    fn expand(&mut self, state: usize, destination: EndpointId) {
+        let (routes, State { link, vc, header, .. }) = (&self.network.routes, self.states[state]);
         self.first_successor.push(self.successors.len() as u32);
+        let buffer = self.buffers[(link.0 * routes.vcs + vc) as usize];
+        let entry = routes.views[buffer.view as usize].index(header, buffer.here);
+        let decision = routes.tables[buffer.table as usize][entry as usize];
+        let Decision { candidates, rewrite } = &routes.decisions[decision as usize];
+        let (mut delivers, mut strands) = (false, candidates.is_empty());
+        for candidate in candidates {
+            let (next, sink) =
+                self.outputs[buffer.first_output as usize + usize::from(candidate.port)];
+            if sink != NONE {
+                delivers |= sink == destination.0;
+                strands |= sink != destination.0;
+                continue;
+            }
+            for vc in ones(candidate.vcs & self.representatives) {
+                let successor = self.reach(next, vc, rewrite.apply(header));
+                self.successors.push(successor);
+            }
+        }
+        let state = &mut self.states[state];
+        (state.entry, state.delivers, state.strands) = (entry, delivers, strands);
     }
 
     #[inline]
     fn reach(&mut self, link: LinkId, vc: u32, header: u32) -> u32 {
-        let latest =
-            &mut self.latest[link.index() * self.network.routes.vcs as usize + vc as usize];
+        let latest = &mut self.buffers[(link.0 * self.network.routes.vcs + vc) as usize].latest;
         let mut known = *latest;
         while let Some(state) = self.states.get(known as usize) {
             if state.header == header {
