@@ -1,7 +1,8 @@
-//! A KUS of 3,592 endpoints: m = 8 with two tiers.
+//! Large switched control networks.
 
 use crate::harness::Bench;
 
+/// It has 3,592 endpoints.
 const NETWORK: &str = "[topology]\nkind = \"kus\"\nm = 8\ntiers = 2\n";
 
 /// Each of the 8 controllers hears from its 448 sensors.
@@ -23,4 +24,9 @@ pub fn run(bench: &mut Bench) {
     bench.write("kus_flows.toml", &with_flows());
     let found = bench.within("check it with 3,584 deadlines", "check kus_flows.toml", 2.0);
     assert_eq!(found["deadlines"]["verdict"], "met");
+
+    bench.write("design.toml", "topology = { kind = 'kus', form = 'design', m = 62 }");
+    bench.within("check the design with m = 62, all 3,783 units active", "check design.toml", 6.0);
+    bench.write("sized.toml", "topology = { kind = 'kus', actives = 8, passives = 20000 }");
+    bench.within("size and check a KUS of 20,008 endpoints", "check sized.toml", 2.0);
 }

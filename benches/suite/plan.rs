@@ -4,6 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::harness::Bench;
+use crate::routing::random_graph;
 
 const LIMIT_SECONDS: f64 = 10.0;
 /// A good map of 256 tasks costs at most this multiple of the map that the graph was made from.
@@ -59,13 +60,10 @@ fn large_placement(bench: &mut Bench) {
 }
 
 fn collectives(bench: &mut Bench) {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
-    let chords = (0..4096).map(|at| [at, (at + random.random_range(2..4095)) % 4096]);
-    let links: Vec<_> = (0..4096).map(|at| [at, (at + 1) % 4096]).chain(chords).collect();
     for (name, topology) in [
         ("64x64 mesh", "kind = 'mesh', size = [64, 64]".to_owned()),
         ("12-cube", "kind = 'hypercube', dimensions = 12".to_owned()),
-        ("random graph of 4,096", format!("kind = 'graph', links = {links:?}")),
+        ("random graph of 4,096", random_graph(4096, 4, 3)),
     ] {
         bench.write("net.toml", &format!("topology = {{ {topology} }}"));
         for kind in ["broadcast", "gossip"] {
