@@ -1,16 +1,20 @@
 //! What a command prints and writes.
 
-use std::fmt::Display;
+mod text;
+
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nocsmith_gen::folder::with_folders;
 use nocsmith_gen::interrupt::uninterrupted;
+pub use nocsmith_net::words::counted;
 use serde::Serialize;
 use tempfile::TempPath;
 
-const LABEL_WIDTH: usize = 12;
+pub use text::Text;
+pub(crate) use text::aligned;
 
 /// A command's result, for people and for scripts.
 pub struct Outcome {
@@ -22,7 +26,11 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(text: Text, json: &impl Serialize, passed: bool) -> Result<Self> {
-        Ok(Self { text: text.0, json: serde_json::to_string_pretty(json)? + "\n", passed })
+        Ok(Self {
+            text: text.into_string(),
+            json: serde_json::to_string_pretty(json)? + "\n",
+            passed,
+        })
     }
 
     pub fn print(&self, json: bool) -> Result<()> {
@@ -32,35 +40,11 @@ impl Outcome {
     }
 }
 
-/// Lines of labelled results.
-#[derive(Default)]
-pub struct Text(String);
-
-impl Text {
-    pub fn row(&mut self, label: &str, value: impl Display) {
-        self.line(format!("{label:LABEL_WIDTH$} {value}"));
-    }
-
-    /// Continues the row above.
-    pub fn more(&mut self, value: impl Display) {
-        self.row("", value);
-    }
-
-    pub fn line(&mut self, line: impl Display) {
-        self.0 += line.to_string().trim_end();
-        self.0.push('\n');
-    }
-}
-
-/// `1 router`, `16 routers`.
-pub fn counted(count: impl Display, noun: &str) -> String {
-    let count = count.to_string();
-    let ending = match count.as_str() {
-        "1" => "",
-        _ if noun.ends_with("ch") => "es",
-        _ => "s",
-    };
-    format!("{count} {noun}{ending}")
+/// A bar on standard error that is gone once it is dropped. `words` follow the count of steps done.
+pub(crate) fn progress_bar(steps: u64, words: &str) -> Result<ProgressBar> {
+    let style =
+        ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}} {words}, {{eta}} left"))?;
+    Ok(ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 /// Replaces `path` in one step, so that a failure or a signal leaves the old file whole.

@@ -38,6 +38,29 @@ impl Error {
         Self { help: Some(help.into()), ..self }
     }
 
+    /// The same fault, blamed on another key.
+    #[must_use]
+    pub fn at_key(self, key: impl Into<String>) -> Self {
+        Self { key: key.into(), ..self }
+    }
+
+    /// If the fault is with the key `inner`, blames `outer`, which stands for it.
+    #[must_use]
+    pub(crate) fn rekeyed(self, inner: &str, outer: &str) -> Self {
+        if self.key == inner { self.at_key(outer) } else { self }
+    }
+
+    /// Starts the message with its `place`, such as a file or a line.
+    #[must_use]
+    pub fn found_in(self, place: impl Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    #[must_use]
+    pub fn on_line(self, line: usize) -> Self {
+        self.found_in(format!("line {line}"))
+    }
+
     /// The file at `path` could not be read as text.
     pub fn unreadable(path: &Path, cause: &io::Error) -> Self {
         let help = (cause.kind() == io::ErrorKind::InvalidData).then(|| "save it as UTF-8".into());

@@ -12,13 +12,13 @@
 
 pub mod analysis;
 pub mod draw;
-pub mod endpoints;
+mod endpoints;
 pub mod error;
 pub mod faults;
 pub mod forwarding;
 pub mod ids;
 pub mod limits;
-pub mod links;
+mod links;
 pub mod names;
 pub mod network;
 pub mod paths;
@@ -31,6 +31,7 @@ pub mod spec;
 pub mod topology;
 pub mod transport;
 pub mod walk;
+pub mod words;
 
 pub use error::{Error, Result};
 pub use ids::{EndpointId, LinkId, NodeId};

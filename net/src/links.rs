@@ -1,30 +1,14 @@
-//! The `[[link]]` entries, which pipeline single links of any topology.
+//! Pipelines single links of any topology.
 
 use rustc_hash::FxHashSet;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use crate::error::within;
-use crate::topology::{Directory, Reference};
+use crate::spec::LinkSpec;
+use crate::topology::Directory;
 use crate::{Error, LinkId, NodeId, Result, Topology, limits};
 
-/// A link between two routers that needs its own number of registers, such as a long one.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a [[link]] entry")]
-pub struct LinkSpec {
-    /// The router at one end.
-    pub from: Reference,
-    /// The router at the other end.
-    pub to: Reference,
-    /// Extra registers on the link, in place of `router.link_stages`.
-    pub stages: u32,
-    /// Leave the link that leads back as it is.
-    #[serde(default)]
-    pub one_way: bool,
-}
-
 /// Gives each link that `entries` name its stages.
-pub fn pipeline(entries: &[LinkSpec], mut topology: Topology) -> Result<Topology> {
+pub(crate) fn pipeline(entries: &[LinkSpec], mut topology: Topology) -> Result<Topology> {
     if entries.is_empty() {
         return Ok(topology);
     }
@@ -35,8 +19,8 @@ pub fn pipeline(entries: &[LinkSpec], mut topology: Topology) -> Result<Topology
         let from = directory.node_at(&key("from"), &entry.from)?;
         let to = directory.node_at(&key("to"), &entry.to)?;
         let stages = within(&key("stages"), entry.stages, 0..=limits::LINK_STAGES)?;
-        let back = between(&topology, to, from).filter(|_| !entry.one_way);
-        let links: Vec<LinkId> = between(&topology, from, to).chain(back).collect();
+        let back = topology.links_between(to, from).filter(|_| !entry.one_way);
+        let links: Vec<LinkId> = topology.links_between(from, to).chain(back).collect();
         if links.is_empty() {
             return Err(no_link(&topology, key("to"), from, to));
         }
@@ -53,10 +37,6 @@ pub fn pipeline(entries: &[LinkSpec], mut topology: Topology) -> Result<Topology
         topology.links[link.index()].stages = Some(stages);
     }
     Ok(topology)
-}
-
-fn between(topology: &Topology, from: NodeId, to: NodeId) -> impl Iterator<Item = LinkId> {
-    topology.neighbours(from).filter(move |&(_, next)| next == to).map(|(link, _)| link)
 }
 
 fn no_link(topology: &Topology, key: String, from: NodeId, to: NodeId) -> Error {

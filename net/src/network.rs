@@ -5,9 +5,9 @@ use std::sync::Arc;
 use crate::error::within;
 use crate::ids::bits_for;
 use crate::names::check_identifier;
-use crate::routing::{Algorithms, Field, Routes, compile, programmable};
+use crate::routing::{Algorithms, Field, Routes, Routing, compile, programmable};
 use crate::spec::{Selection, Source, Spec};
-use crate::topology::Guard;
+use crate::topology::{Endpoint, Guard};
 use crate::transport::{self, RouterSettings, Transport};
 use crate::{EndpointId, Error, LinkId, Result, Topology, endpoints, faults, links};
 
@@ -45,8 +45,6 @@ impl Network {
             return Err(Error::at("routing.repair", "only programmable routes can be repaired")
                 .help("set `programmable = true`, or name the algorithm in `algorithm`"));
         }
-        check_identifier("name", &spec.name)?;
-        within("clock_mhz", spec.clock_mhz.unwrap_or(1.0), 0.001..=10_000.0)?;
         let topology = Self::topology_of(&spec)?;
         let router = RouterSettings::check(&spec.router, &topology)?;
         spec.traffic.validate(topology.endpoints.len() as u32)?;
@@ -55,27 +53,14 @@ impl Network {
         let (algorithm, routing) = algorithms.choose(&spec, &topology)?;
         let routes = compile(&spec, &topology, &algorithm, routing.as_ref())?;
         let transports = transport::plan(&spec.router, &router, &topology, &routes)?;
-
-        let mut preferences: Vec<(u32, Vec<u32>)> = Vec::new();
-        for &Transport { depth, .. } in &transports {
-            if preferences.iter().all(|(known, _)| *known != depth) {
-                let preference = |credits| match spec.routing.selection {
-                    Some(Selection::First) => 0,
-                    Some(Selection::Credits) => credits,
-                    None => routing.preference(credits, depth).min(u16::MAX.into()),
-                };
-                preferences.push((depth, (0..=depth).map(preference).collect()));
-            }
-        }
-        let cuts = |guard: Guard| guard.max_packet_flits.or(guard.stall_cycles).is_some();
+        let preferences = preferences(spec.routing.selection, routing.as_ref(), &transports);
+        let cuts = |Endpoint { injection, guard, .. }: &Endpoint| {
+            injection.is_some() && guard.max_packet_flits.or(guard.stall_cycles).is_some()
+        };
         // The reset of one side of a clock crossing cuts packets too.
         let sources_truncate = router.max_packet_flits.is_some()
             || !spec.hardware.clocks.is_empty()
-            || topology
-                .healthy()
-                .endpoints
-                .iter()
-                .any(|endpoint| endpoint.injection.is_some() && cuts(endpoint.guard));
+            || topology.healthy().endpoints.iter().any(cuts);
         let network = Self {
             sources_truncate,
             spec,
@@ -92,6 +77,8 @@ impl Network {
 
     /// The topology alone, with its names, stages and faults. Routing a large graph takes far longer.
     pub fn topology_of(spec: &Spec) -> Result<Topology> {
+        check_identifier("name", &spec.name)?;
+        within("clock_mhz", spec.clock_mhz.unwrap_or(1.0), 0.001..=10_000.0)?;
         let topology = endpoints::apply(spec, Topology::build(spec)?)?;
         faults::apply(spec, links::pipeline(&spec.links, topology)?)
     }
@@ -178,4 +165,23 @@ impl Network {
         let name = self.topology.link_name(link);
         if self.transport(link).vcs > 1 { format!("{name} (VC {vc})") } else { name }
     }
+}
+
+fn preferences(
+    selection: Option<Selection>,
+    routing: &dyn Routing,
+    transports: &[Transport],
+) -> Vec<(u32, Vec<u32>)> {
+    let mut preferences: Vec<(u32, Vec<u32>)> = Vec::new();
+    for &Transport { depth, .. } in transports {
+        if preferences.iter().all(|(known, _)| *known != depth) {
+            let preference = |credits| match selection {
+                Some(Selection::First) => 0,
+                Some(Selection::Credits) => credits,
+                None => routing.preference(credits, depth).min(u16::MAX.into()),
+            };
+            preferences.push((depth, (0..=depth).map(preference).collect()));
+        }
+    }
+    preferences
 }

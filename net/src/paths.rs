@@ -35,6 +35,28 @@ pub fn first_route(
     hops.map(|(link, ..)| link).take(LONGEST_ROUTE)
 }
 
+/// Puts the [`first_route`] in `route`. Returns whether the packet arrives.
+pub fn follow(
+    network: &Network,
+    source: EndpointId,
+    destination: EndpointId,
+    route: &mut Vec<LinkId>,
+) -> bool {
+    route.clear();
+    route.extend(first_route(network, source, destination));
+    route.last().is_some_and(|&last| Some(last) == network.topology.endpoint(destination).ejection)
+}
+
+/// The first source that may address anyone, and its farthest destination.
+pub fn far_pair(network: &Network) -> Option<(EndpointId, EndpointId)> {
+    let topology = &network.topology;
+    topology.endpoint_ids().find_map(|source| {
+        let hops = topology.hops_from(topology.entry(source)?);
+        let accepted = topology.endpoint_ids().filter(|&to| network.header(source, to).is_some());
+        Some((source, accepted.max_by_key(|&to| topology.exit(to).map(|node| hops[node.index()]))?))
+    })
+}
+
 /// The distinct node sequences by which a pair's packets can arrive.
 ///
 /// It is a graph whose vertices are *sets* of states at one node, so that a sequence counts once

@@ -1,5 +1,6 @@
-//! The linear cost model: how long a message takes when it meets no other.
+//! [`CostModel`] in the letters of the literature on collectives.
 
+use nocsmith_net::analysis::CostModel;
 use serde::Serialize;
 
 /// Times are in any one unit, and lengths in any other, such as cycles and flits. A message that is
@@ -22,30 +23,29 @@ impl LinearModel {
 
     /// Also the cost of cut-through, and of a circuit if `delta` includes the acknowledgement.
     pub fn wormhole(&self, length: f64, hops: f64) -> f64 {
-        self.alpha + hops * self.delta + length * self.tau
+        self.model().wormhole(hops, length)
     }
 
     pub fn store_and_forward(&self, length: f64, hops: f64) -> f64 {
-        self.pipelined(length, hops, length)
+        self.model().store_and_forward(hops, length)
     }
 
     /// Store-and-forward, with the message cut into packets that follow each other.
     pub fn pipelined(&self, length: f64, hops: f64, packet: f64) -> f64 {
-        (hops + length / packet - 1.0) * (self.beta() + packet * self.tau)
+        self.model().pipelined(hops, length, packet).time
     }
 
     /// The packet length at which [`pipelined`](Self::pipelined) is least.
     pub fn best_packet(&self, length: f64, hops: f64) -> f64 {
-        if hops <= 1.0 {
-            return length;
-        }
-        (length * self.beta() / ((hops - 1.0) * self.tau)).sqrt().max(1.0).min(length)
+        self.model().ideal_pipelined(hops, length).packet
     }
 
     /// The best whole number of equal packets.
     pub fn best_packet_count(&self, length: f64, hops: f64) -> f64 {
-        let ideal = length / self.best_packet(length, hops);
-        let time = |count: f64| self.pipelined(length, hops, length / count);
-        if time(ideal.floor()) <= time(ideal.ceil()) { ideal.floor() } else { ideal.ceil() }
+        (length / self.model().best_pipelined(hops, length).packet).round()
+    }
+
+    fn model(&self) -> CostModel {
+        CostModel { start_up: self.alpha, per_hop: self.delta, per_unit: self.tau }
     }
 }

@@ -1,23 +1,10 @@
-//! The route that a packet takes through an idle network: its first choice at every router.
+//! The length of the route that each packet takes through an idle network.
 
-use nocsmith_net::paths::first_route;
+use nocsmith_net::Network;
 use nocsmith_net::walk::Walk;
-use nocsmith_net::{EndpointId, LinkId, Network};
 
 /// The hops of a pair that has no route.
 pub const NO_ROUTE: u16 = u16::MAX;
-
-/// Puts in `route` the links from injection to ejection. Returns whether the packet arrives.
-pub fn follow(
-    network: &Network,
-    from: EndpointId,
-    to: EndpointId,
-    route: &mut Vec<LinkId>,
-) -> bool {
-    route.clear();
-    route.extend(first_route(network, from, to));
-    route.last().is_some_and(|&last| Some(last) == network.topology.endpoint(to).ejection)
-}
 
 /// The links between routers on the route of every pair, indexed by `from * endpoints + to`.
 pub fn all_hops(network: &Network) -> Vec<u16> {

@@ -2,7 +2,6 @@
 
 mod check;
 mod flows;
-mod forwarding;
 mod hardware;
 mod planning;
 mod research;

@@ -4,6 +4,18 @@ pub mod booksim;
 pub mod report;
 pub mod sweep;
 
+use nocsmith_net::{Network, Result};
+use nocsmith_sim::{Report, forwarding, simulate};
+
+/// Runs the file's `[traffic]`, which the endpoints of any `[[forward]]` entries pass on.
+pub fn simulate_traffic(network: &Network) -> Result<Report> {
+    if forwards(network) { forwarding::simulate(network) } else { simulate(network) }
+}
+
+fn forwards(network: &Network) -> bool {
+    !network.spec.forwards.is_empty()
+}
+
 /// Splits at the commas that stand outside all brackets and quotes.
 fn split_list(text: &str) -> impl Iterator<Item = &str> {
     let (mut depth, mut quoted) = (0, false);
@@ -21,6 +33,6 @@ fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
-fn deepest_buffer(network: &nocsmith_net::Network) -> u32 {
+fn deepest_buffer(network: &Network) -> u32 {
     network.topology.link_ids().map(|link| network.transport(link).depth).max().unwrap_or(0)
 }

@@ -72,7 +72,7 @@ impl Project {
 }
 
 impl Run {
-    fn of(command: &mut Command) -> Self {
+    pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap_or_else(|error| {
             panic!("cannot run {:?}: {error}; `make tools` installs it", command.get_program())
         });

@@ -6,6 +6,7 @@ use super::{PALETTE, Picture};
 use crate::paths::Paths;
 use crate::proof::{Channel, Verdict};
 use crate::walk::Walk;
+use crate::words::counted;
 use crate::{EndpointId, LinkId, Network, Result};
 
 const MARKED: f64 = 3.5;
@@ -20,10 +21,8 @@ impl<'a> Picture<'a> {
     ) -> Result<Self> {
         let Network { topology, routes, .. } = network;
         let (from, to) = (topology.endpoint(source), topology.endpoint(destination));
-        let count = Paths::find(network, source, destination)?.count();
-        let noun = if count == 1u32.into() { "route" } else { "routes" };
-        let title =
-            format!("{} to {}: {count} {noun} under {}", from.name, to.name, routes.algorithm);
+        let count = counted(Paths::find(network, source, destination)?.count(), "route");
+        let title = format!("{} to {}: {count} under {}", from.name, to.name, routes.algorithm);
         let (mut picture, mut walk) = (Self::new(topology, title), Walk::new(network));
         walk.explore([source].into_iter(), destination);
         let mut channels: Vec<Channel> = Vec::new();

@@ -30,9 +30,10 @@ fn name_and_restrict(spec: &Spec, mut topology: Topology) -> Result<Topology> {
     let mut entries: Vec<_> = spec.endpoints.iter().enumerate().collect();
     // Those that say where they go are served first.
     entries.sort_by_key(|(_, entry)| (entry.id.is_none(), entry.router.is_none()));
+    let routers = seating::routers(&spec.endpoints, &topology)?;
     let mut seating = Seating::new(&mut topology);
     for (index, entry) in entries {
-        seating.seat(index, entry, naming::declared(spec, index)?)?;
+        seating.seat(index, entry, &routers[index], naming::declared(spec, index)?)?;
     }
     let entry_of = seating.entry_of;
     naming::check_unique(&topology, &entry_of)?;

@@ -11,6 +11,21 @@ enum Seat {
     Router(NodeId),
 }
 
+/// For each entry, the routers that it lists.
+pub(super) fn routers(entries: &[EndpointSpec], topology: &Topology) -> Result<Vec<Vec<NodeId>>> {
+    let directory = Directory::new(topology);
+    let listed = |(index, entry): (usize, &EndpointSpec)| {
+        let routers = match &entry.router {
+            None => &[],
+            Some(Routers::All(router)) => std::slice::from_ref(router),
+            Some(Routers::Each(routers)) => &routers[..],
+        };
+        let key = format!("endpoint.{index}.router");
+        routers.iter().map(|router| directory.node_at(&key, router)).collect()
+    };
+    entries.iter().enumerate().map(listed).collect()
+}
+
 pub(super) struct Seating<'a> {
     topology: &'a mut Topology,
     /// For each endpoint, the entry that named it.
@@ -22,8 +37,14 @@ impl<'a> Seating<'a> {
         Self { entry_of: vec![None; topology.endpoints.len()], topology }
     }
 
-    /// Gives out the `names` of the entry at `index`.
-    pub fn seat(&mut self, index: usize, entry: &EndpointSpec, names: Vec<String>) -> Result<()> {
+    /// Gives out the `names` of the entry at `index`, which lists [`routers`].
+    pub fn seat(
+        &mut self,
+        index: usize,
+        entry: &EndpointSpec,
+        routers: &[NodeId],
+        names: Vec<String>,
+    ) -> Result<()> {
         let key = |name: &str| format!("endpoint.{index}.{name}");
         let count = names.len();
         let seats = match (&entry.id, &entry.router) {
@@ -33,7 +54,8 @@ impl<'a> Seating<'a> {
             }
             (Some(Ids::From(first)), _) => (*first as usize..).take(count).map(Seat::Id).collect(),
             (Some(Ids::Each(ids)), _) => ids.iter().map(|&id| Seat::Id(id as usize)).collect(),
-            (_, Some(routers)) => self.routers(&key("router"), routers, count)?,
+            (_, Some(Routers::All(_))) => vec![Seat::Router(routers[0]); count],
+            (_, Some(Routers::Each(_))) => routers.iter().copied().map(Seat::Router).collect(),
             (None, None) => self.free_ids(&key("name"), &entry.name, count)?,
         };
         let key = key(if entry.router.is_some() { "router" } else { "id" });
@@ -50,15 +72,6 @@ impl<'a> Seating<'a> {
             self.topology.endpoints[id.index()].name = name;
         }
         Ok(())
-    }
-
-    fn routers(&self, key: &str, routers: &Routers, count: usize) -> Result<Vec<Seat>> {
-        let directory = Directory::new(self.topology);
-        let find = |router| directory.node_at(key, router).map(Seat::Router);
-        match routers {
-            Routers::All(router) => Ok(vec![find(router)?; count]),
-            Routers::Each(routers) => routers.iter().map(find).collect(),
-        }
     }
 
     fn at_id(&self, key: &str, id: usize) -> Result<EndpointId> {

@@ -1,11 +1,13 @@
 //! Dead links and routers, and what is left of a network without them.
 
 mod blocks;
+mod coping;
 mod cut_off;
 mod safety;
 mod survey;
 
 pub use blocks::{BlockRule, Blocks, Rectangle};
+pub use coping::coping_algorithms;
 pub use cut_off::CutOff;
 pub use safety::{safety_levels, safety_vectors};
 pub use survey::{Finding, Sample, Survey};
@@ -141,7 +143,7 @@ fn links_named(
     if !links.is_empty() {
         return Ok(links);
     }
-    let name = |node: NodeId| format!("{} ({})", topology.node(node).name, node.0);
+    let name = |node| topology.name_and_id(node);
     let mut others: Vec<NodeId> = around().map(|(_, end)| end).collect();
     others.sort_unstable();
     others.dedup();

@@ -34,10 +34,8 @@ impl EscapeGraph {
             walk.explore(topology.endpoint_ids(), destination);
             let channel = |state: usize| walk.states[state].channel();
             let escape = |state: usize| {
-                let Channel { link, vc } = channel(state);
-                channel(state)
-                    .is_escape(network)
-                    .then(|| link.index() * routes.vcs as usize + vc as usize)
+                let own @ Channel { link, vc } = channel(state);
+                own.is_escape(network).then_some((link.0 * routes.vcs + vc) as usize)
             };
             // For each state, the escape channels that can be the next after it.
             let mut ahead = vec![none.clone(); walk.states.len()];

@@ -1,7 +1,7 @@
 //! Which networks the analysis covers, and which endpoints it has to take at their word.
 
 use super::Schedule;
-use crate::paths::first_route;
+use crate::paths::follow;
 use crate::spec::Switching;
 use crate::topology::Family;
 use crate::topology::kus::routes_itself;
@@ -43,8 +43,7 @@ pub(super) fn check(network: &Network, schedule: &Schedule) -> Result<(), NoBoun
     }
     for flow in &schedule.flows {
         let [from, to] = [flow.source, flow.destination].map(|id| topology.endpoint(id));
-        let last = first_route(network, flow.source, flow.destination).last();
-        if last.is_none() || last != to.ejection {
+        if !follow(network, flow.source, flow.destination, &mut Vec::new()) {
             return Err(NoBound(format!("{} has no route to {}", from.name, to.name)));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Failover;
 use super::header::{Field, Layout};
-use super::view::{Term, View};
+use super::view::View;
 use crate::topology::{Heading, Topology};
 use crate::{EndpointId, LinkId, NodeId};
 
@@ -15,7 +15,7 @@ pub trait Routing {
     /// The fields of the header.
     fn layout(&self) -> &Layout;
 
-    /// The node's own address, which relative [`Term`]s compare headers with.
+    /// The node's own address, which relative [`Term`](super::Term)s compare headers with.
     fn here(&self, node: NodeId) -> u32;
 
     /// States what a packet may do next. `at.header` stands for every header of the same
@@ -25,7 +25,7 @@ pub trait Routing {
     /// What `route` reads of a header at `node`. The default, all of it, makes tables whose size
     /// grows with the number of destinations.
     fn view(&self, _node: NodeId) -> View {
-        View::of(self.layout().fields.iter().map(|(_, field)| Term::value(*field)))
+        View::whole(self.layout())
     }
 
     /// Whether `route` looks at the link or the class that a packet came on. If not, the inputs of

@@ -2,7 +2,7 @@
 //!
 //! Tables are indexed by this view, not by destination: a mesh router of any size has 9 entries.
 
-use super::header::Field;
+use super::header::{Field, Layout};
 use crate::ids::low_bits;
 
 /// Reduces one header field to a digit: which range the field lies in, and its lowest bits.
@@ -80,6 +80,11 @@ pub struct View {
 impl View {
     pub fn of(terms: impl IntoIterator<Item = Term>) -> Self {
         Self { first: Vec::new(), all: terms.into_iter().collect() }
+    }
+
+    /// All of a header.
+    pub fn whole(layout: &Layout) -> Self {
+        Self::of(layout.fields.iter().map(|(_, field)| Term::value(*field)))
     }
 
     /// Each of `terms` must be relative, with 0 and 1 among its bounds.
@@ -182,7 +187,6 @@ impl View {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::routing::Layout;
 
     #[test]
     fn every_entry_that_a_header_reaches_has_an_example() {

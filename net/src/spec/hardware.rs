@@ -96,7 +96,7 @@ impl HardwareSpec {
     }
 
     /// Checks the settings that depend on the rest of the network.
-    pub fn check_against(&self, network: &Network) -> Result<()> {
+    pub(crate) fn check_against(&self, network: &Network) -> Result<()> {
         let topology = &network.topology;
         let names = || topology.endpoints.iter().map(|endpoint| endpoint.name.as_str());
         for (name, &mhz) in &self.clocks {

@@ -7,8 +7,11 @@ mod faults;
 mod flows;
 mod forwarding;
 mod hardware;
+mod links;
+mod render;
 mod resources;
 mod router;
+mod section;
 mod source;
 mod traffic;
 
@@ -17,16 +20,16 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::links::LinkSpec;
-
 pub use endpoints::*;
 pub use faults::*;
 pub use flows::*;
 pub use forwarding::*;
 pub use hardware::*;
+pub use links::*;
 pub use resources::*;
 pub use router::*;
-pub use source::{Source, read_section, read_text};
+pub use section::read_section;
+pub use source::{Source, read_text};
 pub use traffic::*;
 
 /// A network-on-chip.

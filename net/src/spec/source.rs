@@ -1,16 +1,11 @@
-//! The text of a network file with its `--set` overrides: parsing, and errors shown in place.
+//! The text of a network file with its `--set` overrides.
 
 use std::io::Read;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use serde::de::DeserializeOwned;
-use serde_path_to_error::Segment;
-use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use super::Spec;
+use super::{Spec, read_section};
 use crate::{Error, Result, limits};
 
 /// A network file and the settings that override it.
@@ -95,69 +90,6 @@ impl Source {
         let spec = read_section("", &table)?;
         Ok(Spec { folder, settings: table, ..spec })
     }
-
-    /// Shows `error` with the line, or the override, that caused it.
-    pub fn render(&self, error: &Error) -> String {
-        let path = self.path.display().to_string();
-        let culprit = self.overrides.iter().rev().find(|assignment| {
-            let key = assignment.split('=').next().unwrap_or_default().trim();
-            let leads_to = |a: &str, b: &str| format!("{b}.").starts_with(&format!("{a}."));
-            leads_to(key, &error.key) || (leads_to(&error.key, key) && self.span(error).is_none())
-        });
-        let mut report = annotate_snippets::Group::with_title(
-            Level::ERROR.primary_title(error.message.as_str()),
-        );
-        if let Some(assignment) = culprit {
-            report = report.element(Level::NOTE.message(format!("from `--set {assignment}`")));
-        } else if let Some(span) = self.span(error) {
-            let snippet = Snippet::source(self.text.as_str()).path(path.as_str());
-            report = report.element(snippet.annotation(AnnotationKind::Primary.span(span)));
-        }
-        if let Some(note) = self.leftover_note(error) {
-            report = report.element(Level::NOTE.message(note));
-        }
-        if let Some(help) = &error.help {
-            report = report.element(Level::HELP.message(help.as_str()));
-        }
-        Renderer::plain().render(&[report])
-    }
-
-    /// For a key of the file that is unknown because `--set` chose another kind or algorithm.
-    fn leftover_note(&self, error: &Error) -> Option<String> {
-        let (section, selector) = error.unknown_option().map(|key| (key.section, key.selector))?;
-        let prefix = format!("{section}.{selector}=");
-        let value = self.overrides.iter().rev().find_map(|set| set.strip_prefix(&prefix))?;
-        Some(format!(
-            "`--set '{section}={{ {selector} = \"{}\" }}'` replaces the whole section",
-            value.trim_matches('"')
-        ))
-    }
-
-    /// The place of a syntax error, or else of the error's key or the nearest section above it.
-    fn span(&self, error: &Error) -> Option<Range<usize>> {
-        let root = match DeTable::parse(&self.text) {
-            Ok(root) => DeValue::Table(root.into_inner()),
-            // The text may be in another format, whose errors have nothing to do with TOML.
-            Err(syntax) => return syntax.span().filter(|_| syntax.message() == error.message),
-        };
-        let (mut value, mut span) = (&root, None);
-        for segment in error.key.split('.') {
-            let found = match value {
-                DeValue::Table(table) => table
-                    .iter()
-                    .find(|(key, _)| key.get_ref() == segment)
-                    .map(|(key, child)| (key.span().start, child)),
-                DeValue::Array(array) => (segment.parse().ok())
-                    .and_then(|index: usize| array.get(index))
-                    .map(|child| (child.span().start, child)),
-                _ => None,
-            };
-            let Some((start, child)) = found else { break };
-            span = Some(start.min(child.span().start)..child.span().end);
-            value = child.get_ref();
-        }
-        span
-    }
 }
 
 fn apply_override(table: &mut Table, assignment: &str) -> Result<()> {
@@ -177,60 +109,4 @@ fn apply_override(table: &mut Table, assignment: &str) -> Result<()> {
     let value = value.trim();
     section.insert(last.to_owned(), value.parse().unwrap_or_else(|_| Value::from(value)));
     Ok(())
-}
-
-/// Reads the table found at the key `section` into `T`, with errors that name the key at fault.
-pub fn read_section<T: DeserializeOwned>(section: &str, table: &Table) -> Result<T> {
-    serde_path_to_error::deserialize(Value::Table(table.clone())).map_err(|error| {
-        let segments = error.path().iter().filter_map(|segment| match segment {
-            Segment::Seq { index } => Some(index.to_string()),
-            Segment::Map { key } => Some(key.clone()),
-            Segment::Enum { .. } | Segment::Unknown => None,
-        });
-        let path: Vec<String> =
-            (!section.is_empty()).then(|| section.to_owned()).into_iter().chain(segments).collect();
-        let message = error.inner().message();
-        miscased(&path, table, message).unwrap_or_else(|| explain(path.join("."), message))
-    })
-}
-
-/// A section that takes any key, such as `[topology]`, reports `Kind` only as a missing `kind`.
-fn miscased(path: &[String], root: &Table, message: &str) -> Option<Error> {
-    let wanted = message.strip_prefix("missing field `")?.strip_suffix('`')?;
-    let [section] = path else { return None };
-    let mut keys = root.get(section)?.as_table()?.keys();
-    let found = keys.find(|key| key.eq_ignore_ascii_case(wanted))?;
-    Some(Error::unknown(format!("{section}.{found}"), "key", found, [wanted]))
-}
-
-/// Turns one of serde's messages into the words of the file's reference.
-fn explain(key: String, message: &str) -> Error {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let word = quoted.next().unwrap_or_default();
-    if message.starts_with("unknown field") {
-        return Error::unknown(key, "key", word, quoted);
-    }
-    if message.starts_with("unknown variant") {
-        return Error::unknown(key, "value", word, quoted);
-    }
-    if message.starts_with("missing field") {
-        let place = if key.is_empty() { "the file".to_owned() } else { format!("[{key}]") };
-        return Error::at(key, format!("{place} needs `{word}`"))
-            .help(format!("add `{word} = ...`"));
-    }
-    let Some((found, expected)) = message.split_once(", expected ") else {
-        return Error::at(&key, format!("`{key}`: {message}"));
-    };
-    let found = found.split_once(": ").map_or(found, |(_, found)| found);
-    let expected = match expected {
-        "u32" => "a whole number, 0 or more and under 2^32, without quotes",
-        "u8" | "u64" | "usize" => "a whole number, 0 or more, without quotes",
-        "f64" => "a number, without quotes",
-        "a boolean" => "true or false, without quotes",
-        "a string" | "string only" => "a word in quotes",
-        "a sequence" => "a list in square brackets",
-        other => other,
-    };
-    Error::at(&key, format!("`{key}` cannot be the {}", found.replace("sequence", "list")))
-        .help(format!("write {expected}"))
 }

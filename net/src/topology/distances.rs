@@ -85,7 +85,7 @@ impl Topology {
     }
 
     /// For each node, the fewest hops from `start` if each link could be used both ways.
-    pub fn hops_either_way(&self, start: NodeId) -> Vec<u64> {
+    pub(crate) fn hops_either_way(&self, start: NodeId) -> Vec<u64> {
         self.hops(start, |node| self.neighbours(node).chain(self.feeders(node)))
     }
 

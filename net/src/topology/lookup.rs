@@ -75,13 +75,12 @@ impl<'a> Directory<'a> {
 
     /// The router that the file names at `key`.
     pub fn node_at(&self, key: &str, reference: &Reference) -> Result<NodeId> {
-        self.node(&reference.to_string()).map_err(|error| Error { key: key.to_owned(), ..error })
+        self.node(&reference.to_string()).map_err(|error| error.at_key(key))
     }
 
     /// The endpoint that the file names at `key`.
     pub fn endpoint_at(&self, key: &str, reference: &Reference) -> Result<EndpointId> {
-        let found = self.endpoint(&reference.to_string());
-        found.map_err(|error| Error { key: key.to_owned(), ..error })
+        self.endpoint(&reference.to_string()).map_err(|error| error.at_key(key))
     }
 }
 

@@ -111,6 +111,16 @@ impl Topology {
         self.link(self.endpoint(endpoint).ejection?).from.node()
     }
 
+    /// The [`exit`](Self::exit) of each endpoint.
+    pub(crate) fn exits(&self) -> Vec<Option<NodeId>> {
+        self.endpoint_ids().map(|id| self.exit(id)).collect()
+    }
+
+    /// Such as `r1_0 (1)`, for a message about a file that may use either.
+    pub(crate) fn name_and_id(&self, node: NodeId) -> String {
+        format!("{} ({})", self.node(node).name, node.0)
+    }
+
     pub fn terminal_name(&self, terminal: Terminal) -> &str {
         match terminal {
             Terminal::Port(node, _) => &self.node(node).name,

@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 
 use nocsmith_net::error::within;
+use nocsmith_net::paths::follow;
 use nocsmith_net::{EndpointId, Error, Network, Result, limits};
 use nocsmith_sim::bounds::lone_latency;
 use nocsmith_sim::{Delivery, Driver, Next, Packet, Workload};
@@ -12,7 +13,6 @@ use serde::Serialize;
 use super::transfers::{Transfer, transfers};
 use super::{Collective, Kind, Schedule};
 use crate::cost::LinearModel;
-use crate::route::follow;
 
 const MOST_CALLS: usize = 1 << 21;
 const MOST_FLITS: u64 = 1 << 27;
@@ -119,9 +119,8 @@ impl Workload for Calls<'_> {
         if transfer.needs.iter().any(|&need| self.unreceived[need] > 0) {
             return Next::Sleep;
         }
-        let guard = self.network.topology.endpoint(source).guard.max_packet_flits;
-        let limits = guard.into_iter().chain(self.network.router.max_packet_flits);
-        let flits = self.unsent[index].min(limits.fold(limits::PACKET_FLITS, u32::min).into());
+        let longest = self.network.guard(source).max_packet_flits.unwrap_or(u32::MAX);
+        let flits = self.unsent[index].min(longest.min(limits::PACKET_FLITS).into());
         self.unsent[index] -= flits;
         if self.unsent[index] == 0 {
             queue.pop_front();

@@ -96,13 +96,10 @@ impl Schedule {
     /// `a>b:message`. `find` turns a name into a node.
     pub fn parse(text: &str, find: impl Fn(&str) -> Result<usize>) -> Result<Self> {
         let mut schedule = Self::default();
-        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+        for (number, line) in (1..).zip(text.lines()) {
             let line = line.split('#').next().unwrap_or_default();
             for step in line.split(';') {
-                let calls = parse_step(step, &find).map_err(|error| Error {
-                    message: format!("line {number}: {}", error.message),
-                    ..error
-                })?;
+                let calls = parse_step(step, &find).map_err(|error| error.on_line(number))?;
                 schedule.steps.extend((!calls.is_empty()).then_some(calls));
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use nocsmith_net::draw::{PALETTE, Picture, heat};
+use nocsmith_net::paths::follow;
 use nocsmith_net::{EndpointId, LinkId, Network};
 
 use super::{Placement, TaskGraph};
@@ -36,7 +37,7 @@ impl<'a> Flows<'a> {
             let ends = placement.map[edge.from].zip(placement.map[edge.to]);
             if let Some((from, to)) = ends.filter(|(from, to)| from != to && edge.demand > 0.0) {
                 *self.demands.entry((from, to)).or_default() += edge.demand;
-                crate::route::follow(self.network, from, to, &mut route);
+                follow(self.network, from, to, &mut route);
                 route.iter().for_each(|link| self.loads[link.index()] += edge.demand);
             }
         }

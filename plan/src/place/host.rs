@@ -1,6 +1,7 @@
 //! What a network has to offer, and what earlier placements have left of it.
 
 use nocsmith_net::{EndpointId, Error, LinkId, Network, NodeId, Result, Topology};
+use rustc_hash::FxHashSet;
 
 use super::tasks::{TaskGraph, amount};
 use super::{Objective, Placement};
@@ -54,7 +55,7 @@ impl<'a> Host<'a> {
 
     fn read_bandwidths(&mut self) -> Result<()> {
         let Network { spec, topology, .. } = self.network;
-        let (mut healthy, mut listed) = (None, rustc_hash::FxHashSet::default());
+        let mut listed = FxHashSet::default();
         for (index, &(a, b, value)) in spec.resources.bandwidth.iter().enumerate() {
             let key = format!("resources.bandwidth.{index}");
             let value = amount(&key, "bandwidth", value)?;
@@ -65,17 +66,14 @@ impl<'a> Host<'a> {
                 )
                 .help("one entry holds for both directions"));
             }
-            let links = links_between(topology, a, b);
-            links.iter().for_each(|link| self.bandwidth[link.index()] = value);
             // A faulty link may keep its entry.
-            if links.is_empty() {
-                let healthy = healthy.get_or_insert_with(|| Topology::build(spec));
-                if !healthy.as_ref().is_ok_and(|whole| !links_between(whole, a, b).is_empty()) {
-                    return Err(Error::at(key, format!("no link joins routers {a} and {b}")).help(
-                        "give the ids of two neighbouring routers; `nocsmith draw` shows them",
-                    ));
-                }
+            if links_joining(topology.healthy(), a, b).is_empty() {
+                return Err(Error::at(key, format!("no link joins routers {a} and {b}"))
+                    .help("give the ids of two neighbouring routers; `nocsmith draw` shows them"));
             }
+            links_joining(topology, a, b)
+                .iter()
+                .for_each(|link| self.bandwidth[link.index()] = value);
         }
         Ok(())
     }
@@ -106,12 +104,12 @@ impl<'a> Host<'a> {
     pub(super) fn opposite(&self, link: LinkId) -> Option<LinkId> {
         let topology = &self.network.topology;
         let (from, to) = topology.link(link).nodes()?;
-        let twin = links_from(topology, from, to).position(|twin| twin == link)?;
-        links_from(topology, to, from).nth(twin)
+        let twin = topology.links_between(from, to).position(|twin| twin == link)?;
+        topology.links_between(to, from).nth(twin)
     }
 
     /// The demand that `placement` puts on each one-way link.
-    pub fn link_loads(&self, tasks: &TaskGraph, placement: &Placement) -> Vec<f64> {
+    fn link_loads(&self, tasks: &TaskGraph, placement: &Placement) -> Vec<f64> {
         let mut loads = vec![0.0; self.bandwidth.len()];
         for (edge, route) in tasks.edges.iter().zip(&placement.routes) {
             for &link in route.iter().flatten() {
@@ -136,11 +134,8 @@ impl<'a> Host<'a> {
     }
 }
 
-fn links_from(topology: &Topology, from: NodeId, to: NodeId) -> impl Iterator<Item = LinkId> {
-    topology.neighbours(from).filter(move |&(_, next)| next == to).map(|(link, _)| link)
-}
-
-fn links_between(topology: &Topology, a: u32, b: u32) -> Vec<LinkId> {
+/// In both directions. An id that is no router's has none.
+fn links_joining(topology: &Topology, a: u32, b: u32) -> Vec<LinkId> {
     let ways = [(a, b), (b, a)].into_iter().filter(|_| (a.max(b) as usize) < topology.nodes.len());
-    ways.flat_map(|(from, to)| links_from(topology, NodeId(from), NodeId(to))).collect()
+    ways.flat_map(|(from, to)| topology.links_between(NodeId(from), NodeId(to))).collect()
 }

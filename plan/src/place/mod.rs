@@ -40,6 +40,7 @@ const DIAGNOSIS_SHARE: f64 = 0.1;
 
 /// What is minimised. Under all but `Traffic`, every edge must lie on a single link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Objective {
     /// Demand times hops, over the network's own routes.
     Traffic,

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use nocsmith_net::paths::follow;
 use nocsmith_net::{EndpointId, Error, LinkId, Result};
 use rustc_hash::FxHashMap;
 
 use super::{Edge, Found, Host, Placement, Solution, TaskGraph, fits};
 use crate::graph::{Graph, Neighbourhood};
-use crate::route::{all_hops, follow};
+use crate::route::all_hops;
 
 const MOST_DIRECT_PATHS: usize = 1 << 20;
 

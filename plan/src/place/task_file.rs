@@ -48,10 +48,9 @@ impl TaskGraph {
         match ending.to_str() {
             Some("toml") => Self::from_toml(&source.text),
             Some("csv" | "tsv") => Self::from_sheet(&source.path),
-            _ => Self::from_list(&source.text).map_err(|error| Error {
-                message: format!("{}: {}", source.path.display(), error.message),
-                ..error
-            }),
+            _ => {
+                Self::from_list(&source.text).map_err(|error| error.found_in(source.path.display()))
+            }
         }
     }
 
@@ -102,7 +101,7 @@ impl TaskGraph {
     /// the number of tasks on a line of its own.
     pub fn from_list(text: &str) -> Result<Self> {
         let (mut rows, mut count) = (Vec::new(), 0);
-        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+        for (number, line) in (1..).zip(text.lines()) {
             let line = line.split('#').next().unwrap_or_default().trim();
             let words: Vec<&str> = match line.contains(char::is_whitespace) {
                 true => line.split_whitespace().map(|word| word.trim_end_matches(',')).collect(),
@@ -112,10 +111,7 @@ impl TaskGraph {
             match line.parse() {
                 _ if words.is_empty() || is_header => {}
                 Ok(tasks) if rows.is_empty() => count = tasks,
-                _ => rows.push(list_row(&words).map_err(|error| Error {
-                    message: format!("line {number}: {}", error.message),
-                    ..error
-                })?),
+                _ => rows.push(list_row(&words).map_err(|error| error.on_line(number))?),
             }
         }
         Self::from_rows(&rows, count)

@@ -37,13 +37,18 @@ const MOST_ROUTERS: usize = 4096;
 const MOST_PIVOTING_ROUTERS: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Protocol {
+    /// In one place, with a search for each destination.
     Dijkstra,
+    /// In one place, pivot by pivot.
     FloydWarshall,
     /// Floyd-Warshall, with each pivot's row flooded to every router.
     TouegSimple,
     /// Floyd-Warshall, with each pivot's row sent down its sink tree.
+    #[cfg_attr(feature = "clap", value(alias = "toueg-improved"))]
     Toueg,
+    /// A router that learns of a shorter path tells its neighbours.
     ChandyMisra,
     /// Counts hops, whatever the weights.
     Netchange,

@@ -33,7 +33,7 @@ pub fn read_script(path: &Path, topology: &Topology) -> Result<Vec<Change>> {
         };
         let (a, b) = (router("from")?, router("to")?);
         let link = format!("{} and {}", topology.node(a).name, topology.node(b).name);
-        if topology.neighbours(a).all(|(_, next)| next != b) {
+        if topology.links_between(a, b).next().is_none() {
             return Err(sheet.error(format!("no link joins {link}")));
         }
         let (repairs, changes, already) = match sheet.text("event")?.to_lowercase().as_str() {

@@ -1,7 +1,7 @@
 //! Each router's distance and next hop to every other, and two ways to compute them in one place.
 
 use nocsmith_net::topology::UNREACHABLE;
-use nocsmith_net::{NodeId, Topology};
+use nocsmith_net::{Network, NodeId, Topology};
 
 #[derive(Clone, Debug)]
 pub struct Tables {
@@ -61,6 +61,15 @@ impl Tables {
     pub fn next(&self, from: NodeId, to: NodeId) -> Option<NodeId> {
         let reachable = from != to && self.distance(from, to).is_some();
         reachable.then(|| NodeId(self.rows[from.index()].next[to.index()]))
+    }
+
+    /// The pairs of endpoints of `network` that these tables have no path for.
+    pub fn unreachable_pairs(&self, network: &Network) -> usize {
+        let (topology, ids) = (&network.topology, || network.topology.endpoint_ids());
+        let pairs = ids().flat_map(|from| ids().map(move |to| (from, to)));
+        let pairs = pairs.filter(|&(from, to)| network.is_pair(from, to));
+        let routers = pairs.filter_map(|(from, to)| topology.entry(from).zip(topology.exit(to)));
+        routers.filter(|&(from, to)| self.distance(from, to).is_none()).count()
     }
 
     pub(super) fn alone(routers: usize) -> Self {

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use nocsmith_net::realtime::{Bound, NoBound, Schedule, Trust, bounds};
+use nocsmith_net::words::or_dash;
 use nocsmith_net::{EndpointId, Network};
 use serde_json::json;
 
-use super::{Findings, first_few};
-use crate::commands::flows::{flow_json, or_dash, table, worst_of_each_entry};
+use super::{Findings, few_names};
+use crate::commands::flows::{flow_json, worst_of_each_entry};
 use crate::output::counted;
 
 pub fn report(network: &Network, findings: &mut Findings) -> Result<()> {
@@ -53,14 +54,12 @@ fn bounded(network: &Network, schedule: &Schedule, bounds: &[Bound], findings: &
         let mark = if is_met(index) { "" } else { "MISSED" }.to_owned();
         [label, alone, or_dash(healthy), or_dash(worst), deadline, or_dash(slack(index)), mark]
     });
-    table(text, ["flow", "alone", "healthy", "bound", "deadline", "slack", ""], rows, 1);
+    text.table(["flow", "alone", "healthy", "bound", "deadline", "slack", ""], rows, 1);
     if bounds.iter().any(|bound| bound.worst.is_none()) {
         text.more("-: the load leaves no finite bound; lengthen periods, or tighten the guards");
     }
     let assumptions = assumptions(network);
-    for (index, assumption) in assumptions.iter().enumerate() {
-        text.row(if index == 0 { "assuming" } else { "" }, assumption);
-    }
+    text.list("assuming", &assumptions, assumptions.len());
 
     let each = flows.iter().zip(bounds).enumerate().map(|(index, (flow, bound))| {
         let found = json!({
@@ -85,7 +84,7 @@ fn assumptions(network: &Network) -> Vec<String> {
     let Trust { sources, sinks } = Trust::of(network);
     let unguarded = |ids: Vec<EndpointId>, claim: &str| {
         let names: Vec<_> = ids.iter().map(|&id| &network.topology.endpoint(id).name).collect();
-        (!names.is_empty()).then(|| format!("{claim}: {}", first_few(&names)))
+        (!names.is_empty()).then(|| format!("{claim}: {}", few_names(&names)))
     };
     let own =
         "a flow's own source sends as declared, in order of release, and its own sink accepts";

@@ -38,20 +38,13 @@ pub fn report(session: &Session, network: &Network, proof: &Proof, findings: &mu
         findings
             .text
             .row("LIVELOCK", format!("a packet for {to} can go round these channels for ever"));
-        list(findings, &channels);
+        findings.text.list("", &channels, LINES_SHOWN);
         findings.set("livelock", json!({ "destination": to, "channels": channels }));
     }
     if !proof.verdict.is_free() {
         findings.text.row("fix", cure(session, network, proof));
     }
     unreachable(network, proof, findings);
-}
-
-fn list(findings: &mut Findings, lines: &[String]) {
-    lines.iter().take(LINES_SHOWN).for_each(|line| findings.text.more(line));
-    if lines.len() > LINES_SHOWN {
-        findings.text.more(format!("and {} more; --json lists all", lines.len() - LINES_SHOWN));
-    }
 }
 
 fn verdict(network: &Network, verdict: &Verdict, findings: &mut Findings) {
@@ -66,10 +59,7 @@ fn verdict(network: &Network, verdict: &Verdict, findings: &mut Findings) {
                 }
             };
             findings.text.row("deadlock", words);
-            list(
-                findings,
-                &packets.iter().map(|packet| packet.describe(network)).collect::<Vec<_>>(),
-            );
+            findings.text.list("", packets.iter().map(|one| one.describe(network)), LINES_SHOWN);
             let witness = packets.iter().map(|packet| {
                 let [from, to] = [packet.source, packet.destination]
                     .map(|id| &network.topology.endpoint(id).name);
@@ -83,7 +73,7 @@ fn verdict(network: &Network, verdict: &Verdict, findings: &mut Findings) {
         Verdict::Unknown { cycle, obstacle } => {
             let words = format!("UNKNOWN: {obstacle}, and these channels wait on each other");
             findings.text.row("deadlock", words);
-            list(findings, &names(cycle));
+            findings.text.list("", names(cycle), LINES_SHOWN);
             findings.set("cycle", names(cycle));
         }
     }

@@ -2,21 +2,18 @@
 
 use anyhow::Result;
 use nocsmith_net::analysis::{Stretch, ideal_load};
-use nocsmith_net::faults::{BlockRule, Blocks, CutOff, safety_levels, safety_vectors};
-use nocsmith_net::proof::{Proof, prove};
+use nocsmith_net::faults::{
+    BlockRule, Blocks, CutOff, coping_algorithms, safety_levels, safety_vectors,
+};
+use nocsmith_net::proof::Proof;
 use nocsmith_net::realtime::Schedule;
+use nocsmith_net::words::first_few;
 use nocsmith_net::{EndpointId, Network, Topology};
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::Findings;
-use super::structure::MOST_ENDPOINTS_FOR_WALKS;
+use super::{Findings, ITEMS_SHOWN, MOST_ENDPOINTS_FOR_WALKS};
 use crate::input::Session;
 use crate::output::{Text, counted};
-
-/// In a larger network only the algorithms that always cope are tried.
-const MOST_ENDPOINTS_FOR_ALL_ALGORITHMS: usize = 256;
-const ITEMS_SHOWN: usize = 12;
 
 pub fn report(
     session: &Session,
@@ -49,52 +46,57 @@ pub fn report(
         // The file's settings may suit only the damaged network, as its own table may.
         healthy.iter().for_each(|healthy| cost(network, healthy, text, &mut json));
     }
+    missed_pairs(session, network, proof, text, &mut json);
+    findings.failed |= lost_flows(network, text, &mut json)?;
+    findings.set("faults", json);
+    Ok(())
+}
 
-    let pair_name =
-        |pair: &[EndpointId; 2]| pair.map(|id| topology.endpoint(id).name.as_str()).join(" to ");
-    let cut_off = CutOff::find(network);
-    (json["cut_off_pairs"], json["cut_off"]) = (cut_off.pairs.into(), json!(cut_off.examples));
-    if cut_off.pairs > 0 {
-        text.row("CUT OFF", format!("no path is left for {}:", counted(cut_off.pairs, "pair")));
-        text.more(first_few(cut_off.examples.iter().map(pair_name), cut_off.pairs as usize));
+fn pair_name(topology: &Topology, pair: [EndpointId; 2]) -> String {
+    pair.map(|id| topology.endpoint(id).name.as_str()).join(" to ")
+}
+
+/// Those that no path joins, and those that the algorithm fails.
+fn missed_pairs(
+    session: &Session,
+    network: &Network,
+    proof: &Proof,
+    text: &mut Text,
+    json: &mut Value,
+) {
+    let CutOff { pairs, examples } = CutOff::find(network);
+    (json["cut_off_pairs"], json["cut_off"]) = (pairs.into(), json!(examples));
+    if pairs > 0 {
+        text.row("CUT OFF", format!("no path is left for {}:", counted(pairs, "pair")));
+        let names = examples.into_iter().map(|pair| pair_name(&network.topology, pair));
+        text.more(first_few(names, ITEMS_SHOWN, pairs as usize));
     }
-    let missed = proof.reach.unreachable_pairs.saturating_sub(cut_off.pairs);
+    let missed = proof.reach.unreachable_pairs.saturating_sub(pairs);
     json["stranded_pairs"] = missed.into();
-    if missed > 0 || !proof.reach.stranded.is_empty() {
-        let (algorithm, able) = (&network.routes.algorithm, able(session, network, cut_off.pairs));
-        let pairs = counted(missed, "pair");
-        text.row(
-            "STRANDED",
-            format!("`{algorithm}` cannot cope: it fails {pairs} that paths join"),
-        );
-        let names: Vec<String> =
-            able.iter().map(|(name, vcs)| format!("{name} ({})", counted(vcs, "VC"))).collect();
-        text.row(
-            "fix",
-            format!("leave the algorithm to the default, or name: {}", names.join(", ")),
-        );
-        json["algorithms"] = able.iter().map(|(name, _)| *name).collect();
+    if missed == 0 && proof.reach.stranded.is_empty() {
+        return;
     }
-    let flows = Schedule::read(&network.spec, topology)?.flows;
+    let (algorithm, pairs) = (&network.routes.algorithm, counted(missed, "pair"));
+    text.row("STRANDED", format!("`{algorithm}` cannot cope: it fails {pairs} that paths join"));
+    let able = coping_algorithms(network, &session.algorithms);
+    let names: Vec<String> =
+        able.iter().map(|(name, vcs)| format!("{name} ({})", counted(vcs, "VC"))).collect();
+    text.row("fix", format!("leave the algorithm to the default, or name: {}", names.join(", ")));
+    json["algorithms"] = able.iter().map(|(name, _)| *name).collect();
+}
+
+/// Returns whether there are any.
+fn lost_flows(network: &Network, text: &mut Text, json: &mut Value) -> Result<bool> {
+    let flows = Schedule::read(&network.spec, &network.topology)?.flows;
     let lost = flows.iter().filter(|flow| network.header(flow.source, flow.destination).is_none());
     let count = lost.clone().count();
     json["lost_flows"] = count.into();
     if count > 0 {
         text.row("LOST", format!("no route is left for {}:", counted(count, "flow")));
-        text.more(first_few(lost.map(|flow| pair_name(&[flow.source, flow.destination])), count));
-        findings.failed = true;
+        let names = lost.map(|flow| pair_name(&network.topology, [flow.source, flow.destination]));
+        text.more(first_few(names, ITEMS_SHOWN, count));
     }
-    findings.set("faults", json);
-    Ok(())
-}
-
-/// `a, b, c and 3 more`.
-pub fn first_few(items: impl Iterator<Item = String>, count: usize) -> String {
-    let shown: Vec<String> = items.take(ITEMS_SHOWN).collect();
-    match count - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    Ok(count > 0)
 }
 
 fn blocks(topology: &Topology, text: &mut Text, json: &mut Value) {
@@ -156,21 +158,4 @@ fn cost(network: &Network, healthy: &Network, text: &mut Text, json: &mut Value)
         ));
         (json["ideal_load"], json["healthy_ideal_load"]) = (load.into(), healthy_load.into());
     }
-}
-
-/// The algorithms that are proved free and miss only the pairs that are cut off, with their VCs.
-fn able(session: &Session, network: &Network, cut_off: u64) -> Vec<(&'static str, u32)> {
-    let mut names: Vec<&str> = session.algorithms.names().collect();
-    if network.topology.endpoints.len() > MOST_ENDPOINTS_FOR_ALL_ALGORITHMS {
-        names = vec!["shortest", "up-down"];
-    }
-    let copes = |name| {
-        let mut spec = network.spec.clone().routed_by(Some(name));
-        (spec.router.vcs, spec.routing.ordered) = (None, None);
-        let other = Network::build_with(spec, &session.algorithms).ok()?;
-        let proof = prove(&other).ok()?;
-        (proof.is_sound() && proof.reach.unreachable_pairs == cut_off)
-            .then_some((name, other.routes.vcs))
-    };
-    names.into_par_iter().filter_map(copes).collect()
 }

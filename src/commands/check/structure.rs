@@ -5,11 +5,8 @@ use nocsmith_net::analysis::Stretch;
 use nocsmith_net::routing::programmable::ConfigPort;
 use nocsmith_net::topology::{Family, Role};
 
-use super::Findings;
+use super::{Findings, MOST_ENDPOINTS_FOR_WALKS};
 use crate::output::counted;
-
-/// Stretch and throughput each take one more walk over all pairs.
-pub const MOST_ENDPOINTS_FOR_WALKS: usize = 4096;
 
 pub fn report(network: &Network, findings: &mut Findings) {
     let Network { topology, routes, router, .. } = network;

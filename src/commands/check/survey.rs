@@ -4,16 +4,14 @@ use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nocsmith_net::analysis::ideal_load;
 use nocsmith_net::faults::{Finding, Sample, Survey};
+use nocsmith_net::words::first_few;
 use nocsmith_net::{Network, NodeId};
 use serde_json::{Value, json};
 
-use super::Findings;
-use super::faults::first_few;
-use super::structure::MOST_ENDPOINTS_FOR_WALKS;
-use crate::output::{Text, counted};
+use super::{Findings, ITEMS_SHOWN, MOST_ENDPOINTS_FOR_WALKS};
+use crate::output::{Text, counted, progress_bar};
 
 /// Without a terminal, a line is logged this many times in a long survey.
 const LOGGED_STEPS: u64 = 10;
@@ -39,9 +37,7 @@ impl Request {
         let load = ideal_load(network).context("routes can loop; mend that before a survey")?;
         let survey = Survey::plan(network, most_links as usize, self.samples as usize);
         let total = survey.samples.iter().map(|sample| sample.sets.len() as u64).sum();
-        let bar = ProgressBar::new(total)
-            .with_style(ProgressStyle::with_template("{wide_bar} {pos} of {len} sets, {eta} left")?)
-            .with_finish(ProgressFinish::AndClear);
+        let bar = progress_bar(total, "of {len} sets")?;
         let progress = || {
             bar.inc(1);
             let done = bar.position();
@@ -88,7 +84,7 @@ fn describe(
     let label = counted(sample.size, "link");
     text.row(&label, format!("of {tried}, {} would disconnect the network", cuts.len()));
     if !cuts.is_empty() {
-        text.more(first_few(cuts.iter().map(|cut| name(cut)), cuts.len()));
+        text.more(first_few(cuts.iter().map(|cut| name(cut)), ITEMS_SHOWN, cuts.len()));
     }
     let most_vcs = found.iter().map(|finding| finding.vcs).max();
     let worst = whole.into_iter().min_by(|a, b| a.ideal_load.total_cmp(&b.ideal_load));

@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 use nocsmith_net::analysis::{CostModel, disjoint_paths};
-use nocsmith_net::paths::Paths;
+use nocsmith_net::paths::{far_pair, follow};
 use nocsmith_net::spec::Switching;
-use nocsmith_net::{EndpointId, LinkId, Network, NodeId};
+use nocsmith_net::{LinkId, Network};
 use nocsmith_sim::bounds::lone_latency;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Findings;
 use crate::output::counted;
@@ -40,8 +40,9 @@ impl Message {
             Some([from, to]) => Some((topology.find_endpoint(from)?, topology.find_endpoint(to)?)),
             _ => far_pair(network),
         };
-        let Some(((source, destination), route)) =
-            pair.and_then(|pair| Some((pair, route(network, pair)?)))
+        let mut route = Vec::new();
+        let Some((source, destination)) =
+            pair.filter(|&(from, to)| follow(network, from, to, &mut route))
         else {
             ensure!(self.pair.is_none(), "`--pair` has no route; `nocsmith route` shows why");
             return Ok(());
@@ -50,24 +51,21 @@ impl Message {
         let [from, to] = [source, destination].map(|id| &topology.endpoint(id).name);
         let hops = route.len() - 2;
 
-        let (mut json, mut words, mut variant) = (Map::new(), Vec::new(), network.clone());
+        let (mut json, mut words, mut variant) = (json!({}), Vec::new(), network.clone());
         for (mode, name) in MODES {
             variant.router.switching = mode;
             let cycles = lone_latency(&variant, &route, flits.into());
-            json.insert(name.replace('-', "_"), cycles.into());
+            json[name.replace('-', "_")] = cycles.into();
             words.push(format!("{name} {cycles}"));
         }
         let message =
             format!("{} from {from} to {to}, {}", counted(flits, "flit"), counted(hops, "hop"));
         findings.text.row("latency", format!("{message}, at zero load (cycles):"));
         findings.text.more(words.join(", "));
-        json.extend([
-            ("source".into(), from.as_str().into()),
-            ("destination".into(), to.as_str().into()),
-        ]);
-        json.extend([("hops".into(), hops.into()), ("flits".into(), flits.into())]);
+        (json["source"], json["destination"]) = (json!(from), json!(to));
+        (json["hops"], json["flits"]) = (hops.into(), flits.into());
         if hops > 0 {
-            json.insert("model".into(), self.model(network, &route, flits.into(), findings));
+            json["model"] = self.model(network, &route, flits.into(), findings);
         }
         findings.set("latency", json);
         Ok(())
@@ -91,7 +89,8 @@ impl Message {
         let (whole, stored) = (model.wormhole(hops, flits), model.store_and_forward(hops, flits));
         let best = model.best_pipelined(hops, flits);
         let text = &mut findings.text;
-        text.row("cost model", format!("start-up {start_up}, {per_hop:.1} a hop: wormhole {whole:.0}, store-and-forward {stored:.0}"));
+        let times = format!("wormhole {whole:.0}, store-and-forward {stored:.0}");
+        text.row("cost model", format!("start-up {start_up}, {per_hop:.1} a hop: {times}"));
         text.more(format!(
             "pipelined store-and-forward is best with packets of {:.1} flits: {:.0}",
             best.packet, best.time
@@ -132,29 +131,4 @@ impl Message {
             "disjoint": disjoint.collect::<Vec<_>>(),
         })
     }
-}
-
-fn far_pair(network: &Network) -> Option<(EndpointId, EndpointId)> {
-    let topology = &network.topology;
-    topology.endpoint_ids().find_map(|source| {
-        let hops = topology.hops_from(topology.entry(source)?);
-        let accepted = topology.endpoint_ids().filter(|&to| network.header(source, to).is_some());
-        Some((source, accepted.max_by_key(|&to| topology.exit(to).map(|node| hops[node.index()]))?))
-    })
-}
-
-/// The links of the pair's first route, from injection to ejection.
-fn route(
-    network: &Network,
-    (source, destination): (EndpointId, EndpointId),
-) -> Option<Vec<LinkId>> {
-    let topology = &network.topology;
-    let nodes = Paths::find(network, source, destination).ok()?.list(1).pop()?;
-    let link =
-        |ends: &[NodeId]| Some(topology.neighbours(ends[0]).find(|&(_, next)| next == ends[1])?.0);
-    let first = [topology.endpoint(source).injection].into_iter();
-    first
-        .chain(nodes.windows(2).map(link))
-        .chain([topology.endpoint(destination).ejection])
-        .collect()
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use nocsmith_net::spec::read_text;
 use nocsmith_net::topology::Directory;
-use nocsmith_net::{Error, Network};
+use nocsmith_net::{Error, Network, Topology};
 use nocsmith_plan::collective::{
     self as plan, ALL_PORTS, Call, Method, Plan, Replay, Rules, Schedule,
 };
@@ -101,8 +101,9 @@ struct Report {
 
 impl Collective {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
-        super::protect(self.check.iter().chain([&self.file]), &self.output)?;
-        let spec = session.source(&self.file)?.parse()?;
+        let spec = session.spec(&self.file)?;
+        session.note_inputs(&self.check);
+        session.protect_inputs(&self.output)?;
         let topology = Network::topology_of(&spec)?;
         let directory = Directory::new(&topology);
         let collective = self.describe(&topology, &directory)?;
@@ -147,11 +148,7 @@ impl Collective {
         Outcome::new(text, &report, passed)
     }
 
-    fn describe(
-        &self,
-        topology: &nocsmith_net::Topology,
-        directory: &Directory,
-    ) -> Result<plan::Collective> {
+    fn describe(&self, topology: &Topology, directory: &Directory) -> Result<plan::Collective> {
         let kind = match self.kind {
             Kind::Broadcast | Kind::Multicast => plan::Kind::Broadcast,
             Kind::Gather => plan::Kind::Gather,

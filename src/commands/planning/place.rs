@@ -2,15 +2,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use nocsmith_net::error::within;
 use nocsmith_net::{EndpointId, Network};
-use nocsmith_plan::place::{self as plan, Counts, Flows, Host, Options, Placement, TaskGraph};
+use nocsmith_plan::place::{
+    self as plan, Counts, Flows, Host, Objective, Options, Placement, TaskGraph,
+};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::input::Session;
-use crate::output::{Outcome, Text, counted, write_file};
+use crate::output::{Outcome, Text, write_file};
 
 const ROWS_SHOWN: usize = 64;
 /// How full the flows make the busiest link, if nothing says what a flit a cycle is worth.
@@ -55,24 +57,6 @@ pub struct Place {
     draw: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Objective {
-    /// Demand times hops, over the network's own routes
-    Traffic,
-    /// Endpoints used
-    Nodes,
-    /// Capacity left on the endpoints used
-    NodeSlack,
-    /// Links used
-    Links,
-    /// Bandwidth left on the links used
-    LinkSlack,
-    /// The load of the tasks left out
-    UnplacedLoad,
-    /// The demand of the edges left out
-    UnplacedBandwidth,
-}
-
 #[derive(Default, Serialize)]
 struct Report {
     cost: f64,
@@ -96,9 +80,9 @@ struct GraphReport {
 
 impl Place {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
-        super::protect(self.tasks.iter().chain([&self.file]), self.flows.iter().chain(&self.draw))?;
         let graphs = self.read_tasks(session)?;
         let network = session.network(&self.file)?;
+        session.protect_inputs(self.flows.iter().chain(&self.draw))?;
         let options = self.options(&network, graphs.len())?;
         let (mut host, mut flows) = (Host::new(&network)?, Flows::new(&network));
         let (mut text, mut report) = (Text::default(), Report::default());
@@ -142,18 +126,10 @@ impl Place {
     fn options(&self, network: &Network, graphs: usize) -> Result<Options> {
         within("--full-rate", self.full_rate.unwrap_or(1.0), 1e-9..=1e18)?;
         let seconds = within("--time-limit", self.time_limit, 0.01..=1e6)?;
-        let objective = match self.objective {
-            Objective::Traffic => plan::Objective::Traffic,
-            Objective::Nodes => plan::Objective::Nodes,
-            Objective::NodeSlack => plan::Objective::NodeSlack,
-            Objective::Links => plan::Objective::Links,
-            Objective::LinkSlack => plan::Objective::LinkSlack,
-            Objective::UnplacedLoad => plan::Objective::UnplacedLoad,
-            Objective::UnplacedBandwidth => plan::Objective::UnplacedBandwidth,
-        };
+        let Self { objective, colocate, count, .. } = *self;
         let (time_limit, seed) =
             (Duration::from_secs_f64(seconds / graphs as f64), network.spec.run.seed);
-        Ok(Options { objective, colocate: self.colocate, time_limit, seed, count: self.count })
+        Ok(Options { objective, colocate, time_limit, seed, count })
     }
 
     /// Writes the flows and the picture. Returns the demand that became one flit a cycle.
@@ -224,23 +200,9 @@ fn show(text: &mut Text, network: &Network, tasks: &TaskGraph, placement: &Place
     };
     let width = tasks.names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(32);
     let rows = tasks.names.iter().zip(&placement.map);
-    list(
-        text,
-        "map",
-        rows.map(|(name, site)| format!("{name:width$} {}", site.map_or("left out".into(), place))),
-    );
-    list(
-        text,
-        "not carried",
-        placement.dropped_edges().map(|edge| tasks.edge_name(&tasks.edges[edge])),
-    );
-}
-
-fn list(text: &mut Text, label: &str, mut rows: impl Iterator<Item = String>) {
-    for (index, row) in rows.by_ref().take(ROWS_SHOWN).enumerate() {
-        text.row(if index == 0 { label } else { "" }, row);
-    }
-    if let more @ 1.. = rows.count() {
-        text.more(format!("and {}; --json lists all", counted(more, "other")));
-    }
+    let rows =
+        rows.map(|(name, site)| format!("{name:width$} {}", site.map_or("left out".into(), place)));
+    text.list("map", rows, ROWS_SHOWN);
+    let dropped = placement.dropped_edges().map(|edge| tasks.edge_name(&tasks.edges[edge]));
+    text.list("not carried", dropped, ROWS_SHOWN);
 }

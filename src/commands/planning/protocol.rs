@@ -2,7 +2,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use nocsmith_net::proof::{Verdict, prove};
 use nocsmith_net::routing::csv;
 use nocsmith_net::spec::RoutingSpec;
@@ -20,24 +20,13 @@ const ROUTERS_SHOWN: usize = 16;
 pub struct Protocol {
     /// Build shortest-path tables by this algorithm, in place of exporting the network's routes
     #[arg(long)]
-    protocol: Option<Algorithm>,
+    protocol: Option<plan::Protocol>,
     /// For netchange: a CSV of link failures and repairs, with the columns time, event, from, to
     #[arg(long, value_name = "FILE", requires = "protocol")]
     script: Option<PathBuf>,
     /// Give all messages the same delay, in place of random ones drawn from run.seed
     #[arg(long, requires = "protocol")]
     in_order: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Algorithm {
-    Dijkstra,
-    FloydWarshall,
-    TouegSimple,
-    #[value(alias = "toueg-improved")]
-    Toueg,
-    ChandyMisra,
-    Netchange,
 }
 
 #[derive(Serialize)]
@@ -60,15 +49,16 @@ impl Protocol {
         file: &Path,
         output: Option<&Path>,
     ) -> Result<Option<Outcome>> {
-        let Some(algorithm) = self.protocol else { return Ok(None) };
-        super::protect(self.script.as_deref().into_iter().chain([file]), output)?;
+        let Some(protocol) = self.protocol else { return Ok(None) };
         // The file's own routing may be the very table that is about to be written.
-        let spec = Spec { routing: RoutingSpec::default(), ..session.source(file)?.parse()? };
+        let spec = Spec { routing: RoutingSpec::default(), ..session.spec(file)? };
+        session.note_inputs(&self.script);
+        session.protect_inputs(output)?;
         let network = Network::build(spec)?;
         let topology = &network.topology;
-        let (tables, traffic) = self.build(&network, algorithm)?;
+        let (tables, traffic) = self.build(&network, protocol)?;
         let table = csv::next_hops(topology, |router, to| tables.next(router, topology.exit(to)?));
-        let cut_off = unreachable_pairs(&network, &tables);
+        let cut_off = tables.unreachable_pairs(&network);
         // A table that leaves out pairs which the network still joins cannot be loaded.
         let loads = cut_off == 0 || self.script.is_none();
         let verdict = loads.then(|| prove_table(&network, &table)).transpose()?;
@@ -97,15 +87,11 @@ impl Protocol {
         Outcome::new(text, &report, passed).map(Some)
     }
 
-    fn build(&self, network: &Network, algorithm: Algorithm) -> Result<(Tables, Option<Traffic>)> {
-        let protocol = match algorithm {
-            Algorithm::Dijkstra => plan::Protocol::Dijkstra,
-            Algorithm::FloydWarshall => plan::Protocol::FloydWarshall,
-            Algorithm::TouegSimple => plan::Protocol::TouegSimple,
-            Algorithm::Toueg => plan::Protocol::Toueg,
-            Algorithm::ChandyMisra => plan::Protocol::ChandyMisra,
-            Algorithm::Netchange => plan::Protocol::Netchange,
-        };
+    fn build(
+        &self,
+        network: &Network,
+        protocol: plan::Protocol,
+    ) -> Result<(Tables, Option<Traffic>)> {
         let read = |path: &PathBuf| plan::read_script(path, &network.topology);
         let script = self.script.as_ref().map(read).transpose()?.unwrap_or_default();
         let mut random = plan::random_delays(network.spec.run.seed);
@@ -114,23 +100,14 @@ impl Protocol {
     }
 }
 
-fn unreachable_pairs(network: &Network, tables: &Tables) -> usize {
-    let topology = &network.topology;
-    let pairs =
-        topology.endpoint_ids().flat_map(|from| topology.endpoint_ids().map(move |to| (from, to)));
-    let routers = pairs.filter(|&(from, to)| network.is_pair(from, to));
-    let routers = routers.filter_map(|(from, to)| topology.entry(from).zip(topology.exit(to)));
-    routers.filter(|&(from, to)| tables.distance(from, to).is_none()).count()
-}
-
 /// Proves the table just as `check` will read it.
 fn prove_table(network: &Network, table: &str) -> Result<Verdict> {
     let folder = nocsmith_flow::cleanup::Scratch::new()?;
-    write_file(&folder.path().join("table.csv"), table.as_bytes())?;
+    let path = folder.path().join("table.csv");
+    write_file(&path, table.as_bytes())?;
     let mut spec = network.spec.clone();
     spec.routing.algorithm = Some("table".to_owned());
-    let path = folder.path().join("table.csv").display().to_string();
-    spec.routing.options.insert("table".to_owned(), path.into());
+    spec.routing.options.insert("table".to_owned(), path.display().to_string().into());
     Ok(prove(&Network::build(spec)?)?.verdict)
 }
 

@@ -1,6 +1,6 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Subcommand;
 use nocsmith_study::booksim::{Config, import};
 use nocsmith_study::report::words;
@@ -27,17 +27,15 @@ impl Import {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
         let Self::Booksim { inputs, output } = self;
         let mut config = Config::default();
-        let target = output.as_ref().and_then(|path| path.canonicalize().ok());
         for input in inputs.iter().chain(&session.overrides) {
-            let path = PathBuf::from(input);
-            if input.contains('=') && !path.is_file() {
+            if input.contains('=') && !Path::new(input).is_file() {
                 config.set(input)?;
             } else {
-                config.read(&path)?;
-                let overwrites = target.is_some() && path.canonicalize().ok() == target;
-                ensure!(!overwrites, "`-o` would overwrite {input}; name another file");
+                config.read(input.as_ref())?;
             }
         }
+        session.note_inputs(&inputs);
+        session.protect_inputs(&output)?;
         let imported = import(config)?;
         let (topology, mut text) = (&imported.network.topology, Text::default());
         if let Some(path) = &output {

@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use nocsmith_sim::{Status, simulate, simulate_in_detail};
+use nocsmith_sim::{Status, simulate_in_detail};
 use nocsmith_study::report::{of_run, words};
+use nocsmith_study::simulate_traffic;
 
-use super::write_report;
-use crate::commands::{flows, forwarding};
+use super::{flows, write_report};
 use crate::input::Session;
 use crate::output::{Outcome, Text};
 
@@ -24,26 +24,28 @@ pub struct Sim {
 impl Sim {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
         let network = session.network(&self.file)?;
-        for special in [flows::simulate, forwarding::simulate] {
-            if let Some(outcome) = special(&network)? {
-                ensure!(
-                    self.report.is_none(),
-                    "`--report` shows [traffic], not [[flow]] or [[forward]] entries; leave it out"
-                );
-                return Ok(outcome);
-            }
+        ensure!(
+            self.report.is_none()
+                || network.spec.flows.is_empty() && network.spec.forwards.is_empty(),
+            "`--report` shows [traffic], not [[flow]] or [[forward]] entries; leave it out"
+        );
+        if let Some(outcome) = flows::simulate(&network)? {
+            return Ok(outcome);
         }
         let (report, detail) = match self.report {
             Some(_) => {
                 simulate_in_detail(&network).map(|(report, detail)| (report, Some(detail)))?
             }
-            None => (simulate(&network)?, None),
+            None => (simulate_traffic(&network)?, None),
         };
         let mut text = Text::default();
         words::run(&network, &report).iter().for_each(|(label, value)| text.row(label, value));
         if let Some((folder, detail)) = self.report.zip(detail) {
-            let settings = session.source(&self.file)?.table()?;
-            write_report(&folder, &of_run(&network, &settings, &report, &detail), &mut text)?;
+            write_report(
+                &folder,
+                &of_run(&network, &network.spec.settings, &report, &detail),
+                &mut text,
+            )?;
         }
         Outcome::new(text, &report, report.status != Status::Deadlocked)
     }

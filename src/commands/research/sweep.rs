@@ -2,7 +2,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, value_parser};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nocsmith_net::Error;
 use nocsmith_study::report::{self, words};
 use nocsmith_study::sweep::{self, Curve, Plan, Results, Shard, Store};
@@ -10,7 +9,7 @@ use serde_json::json;
 
 use super::write_report;
 use crate::input::Session;
-use crate::output::{Outcome, Text, counted, write_file};
+use crate::output::{Outcome, Text, aligned, counted, progress_bar, write_file};
 
 /// Simulate many loads and designs, find saturation, and write a report with plots
 #[derive(Args)]
@@ -59,11 +58,7 @@ impl Sweep {
         let store = Store::open(&folder, &self.merge, save)?;
 
         let shard = self.shard.unwrap_or(Shard::ALL);
-        let bar = ProgressBar::new(sweep.expected_runs(shard) as u64)
-            .with_style(ProgressStyle::with_template(
-                "{wide_bar} {pos} of about {len} runs, {eta} left",
-            )?)
-            .with_finish(ProgressFinish::AndClear);
+        let bar = progress_bar(sweep.expected_runs(shard) as u64, "of about {len} runs")?;
         let Results { curves, runs, deadlocked } = sweep.run(&store, shard, &|| bar.inc(1))?;
         drop(bar);
 
@@ -74,6 +69,8 @@ impl Sweep {
         if !sweep.equalised.is_empty() {
             text.row("equal terms", format!("all designs have {}", sweep.equalised.join(", ")));
         }
+        let notes = words::notes(&sweep);
+        text.list("NOTE", &notes, notes.len());
         let earlier = runs.saturating_sub(store.simulated());
         text.row(
             "saved",
@@ -92,6 +89,7 @@ impl Sweep {
             "saturation_load": curves.iter().filter_map(|curve| curve.saturation_load).reduce(f64::max),
             "designs": curves,
             "equalised": sweep.equalised,
+            "notes": notes,
             "seeds": sweep.seeds,
             "runs": runs,
             "points": curves.iter().flat_map(|curve| &curve.points).collect::<Vec<_>>(),
@@ -116,13 +114,9 @@ fn save(path: &Path, contents: &[u8]) -> nocsmith_net::Result<()> {
 
 fn describe(curve: &Curve, text: &mut Text) {
     text.row("design", &curve.design);
-    let heading = words::COLUMNS.map(str::to_owned).to_vec();
-    let rows: Vec<_> = [heading].into_iter().chain(curve.points.iter().map(words::point)).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    for row in &rows {
-        let cell = |(column, cell)| format!("{cell:0$}  ", width(column).unwrap_or(0));
-        text.line(format!("  {}", row.iter().enumerate().map(cell).collect::<String>()));
-    }
+    let lines =
+        aligned(words::COLUMNS, curve.points.iter().map(words::point), words::COLUMNS.len());
+    lines.iter().for_each(|line| text.line(format!("  {line}")));
     let ideal = words::ideal_load(&curve.bounds);
     text.row("saturation", format!("{}; the ideal bound is {ideal}", curve.saturation()));
     text.line("");

@@ -1,7 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
+use nocsmith_net::Network;
 use nocsmith_net::draw::Picture;
 use nocsmith_net::proof::prove;
 use serde_json::json;
@@ -28,34 +29,32 @@ pub struct Draw {
 
 impl Draw {
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
-        let network = session.network(&self.file)?;
-        let (spec, topology) = (&network.spec, &network.topology);
-        let path = self.output.unwrap_or_else(|| format!("{}.svg", spec.name).into());
-        let write =
-            match path.extension().and_then(|end| end.to_str()).map(str::to_lowercase).as_deref() {
-                Some("svg") => Picture::svg,
-                Some("dot" | "gv") => Picture::dot,
-                _ => bail!(
-                    "cannot tell the format of {}; end its name with .svg or .dot",
-                    path.display()
-                ),
-            };
-        let source = spec.topology.options.get("file").and_then(|file| file.as_str());
-        source
-            .into_iter()
-            .try_for_each(|file| super::refuse_to_replace(&spec.folder.join(file), &path))?;
-        let picture = match self.route.as_deref() {
-            Some([from, to]) => {
-                let (from, to) = (topology.find_endpoint(from)?, topology.find_endpoint(to)?);
-                ensure!(network.is_pair(from, to), "that source may not address that destination");
-                Picture::of_routes(&network, from, to)?
-            }
-            _ if self.deadlock => Picture::of_verdict(&network, &prove(&network)?.verdict),
-            _ => Picture::new(topology, format!("{} ({})", spec.name, spec.topology.kind)),
+        let spec = session.spec(&self.file)?;
+        let path = self.output.clone().unwrap_or_else(|| format!("{}.svg", spec.name).into());
+        session.protect_inputs([&path])?;
+        if self.route.is_none() && !self.deadlock {
+            let title = format!("{} ({})", spec.name, spec.topology.kind);
+            return save(&Picture::new(&Network::topology_of(&spec)?, title), &path);
+        }
+        let network = Network::build_with(spec, &session.algorithms)?;
+        let Some([from, to]) = self.route.as_deref() else {
+            return save(&Picture::of_verdict(&network, &prove(&network)?.verdict), &path);
         };
-        write_file(&path, write(&picture).as_bytes())?;
-        let mut text = Text::default();
-        text.line(format!("wrote {}: {}", path.display(), picture.title()));
-        Outcome::new(text, &json!({ "files": [path], "title": picture.title() }), true)
+        let (from, to) =
+            (network.topology.find_endpoint(from)?, network.topology.find_endpoint(to)?);
+        ensure!(network.is_pair(from, to), "that source may not address that destination");
+        save(&Picture::of_routes(&network, from, to)?, &path)
     }
+}
+
+fn save(picture: &Picture, path: &Path) -> Result<Outcome> {
+    let contents = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("svg") => picture.svg(),
+        Some("dot" | "gv") => picture.dot(),
+        _ => bail!("cannot tell the format of {}; end its name with .svg or .dot", path.display()),
+    };
+    write_file(path, contents.as_bytes())?;
+    let mut text = Text::default();
+    text.line(format!("wrote {}: {}", path.display(), picture.title()));
+    Outcome::new(text, &json!({ "files": [path], "title": picture.title() }), true)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
-use nocsmith_net::routing::programmable::{ConfigPort, Write};
+use nocsmith_net::routing::programmable::ConfigPort;
 use serde_json::json;
 
 use crate::output::{Outcome, Text, counted, write_file};
@@ -22,18 +22,7 @@ pub fn write(network: &Network, output: Option<&Path>) -> Result<Outcome> {
     }
     let port @ ConfigPort { address_bits, data_bits, .. } = &ConfigPort::new(network);
     let (writes, algorithm) = (port.writes(&loaded), &network.routes.algorithm);
-    let count = counted(writes.len(), "word");
-    let mut image = format!(
-        "// Routes of {} by {algorithm}, for $readmemh: {count} to write in this order.\n\
-         // Each is {{config_address[{}:0], config_data[{}:0]}}.\n",
-        network.spec.name,
-        address_bits - 1,
-        data_bits - 1
-    );
-    let digits = (address_bits + data_bits).div_ceil(4) as usize;
-    image.extend(writes.iter().map(|&Write { address, data }| {
-        format!("{:0digits$x}\n", u64::from(address) << data_bits | u64::from(data))
-    }));
+    let (image, count) = (port.memory_file(network, &writes), counted(writes.len(), "word"));
     let unreachable = proof.reach.unreachable_pairs;
     let mut json = json!({
         "algorithm": algorithm,

@@ -6,9 +6,7 @@ mod init;
 mod route;
 mod tables;
 
-use std::path::Path;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Subcommand;
 
 use crate::input::Session;
@@ -31,10 +29,4 @@ impl Command {
             Self::Tables(command) => command.run(session),
         }
     }
-}
-
-pub(super) fn refuse_to_replace(input: &Path, output: &Path) -> Result<()> {
-    let same = output.canonicalize().is_ok_and(|output| input.canonicalize().ok() == Some(output));
-    ensure!(!same, "{} is one of the inputs; write to another file", output.display());
-    Ok(())
 }

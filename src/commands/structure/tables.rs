@@ -32,10 +32,10 @@ impl Tables {
             return Ok(outcome);
         }
         let network = session.network(&self.file)?;
+        session.protect_inputs(&self.output)?;
         let is_csv =
             |path: &PathBuf| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("csv"));
         if network.spec.routing.programmable && !self.names && !self.output.iter().any(is_csv) {
-            self.output.iter().try_for_each(|path| super::refuse_to_replace(&self.file, path))?;
             return super::image::write(&network, self.output.as_deref());
         }
         let table = csv::routes(&network, self.names)?;
@@ -49,7 +49,6 @@ impl Tables {
                 true,
             );
         };
-        super::refuse_to_replace(&self.file, path)?;
         write_file(path, table.as_bytes())?;
         text.line(format!("wrote {} of {algorithm} to {}", counted(rows, "row"), path.display()));
         Outcome::new(text, &json!({ "algorithm": algorithm, "rows": rows, "files": [path] }), true)

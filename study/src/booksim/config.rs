@@ -51,7 +51,7 @@ impl Config {
 
     pub fn read_text(&mut self, name: &str, text: &str) -> Result<()> {
         let (mut statement, mut place) = (String::new(), String::new());
-        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+        for (number, line) in (1..).zip(text.lines()) {
             let code = line.split("//").next().unwrap_or_default();
             for piece in code.split_inclusive(';') {
                 if statement.trim().is_empty() {
@@ -88,8 +88,7 @@ impl Config {
         let lists = OTHERS.iter().map(|(keys, _)| *keys).chain([READ]);
         let known = lists.flat_map(entries).map(|(key, _)| key);
         if known.clone().all(|known| known != key) {
-            let error = Error::unknown("", "BookSim key", key, known);
-            return Err(Error { message: format!("{place}: {}", error.message), ..error });
+            return Err(Error::unknown("", "BookSim key", key, known).found_in(place));
         }
         self.settings.retain(|setting| setting.key != key);
         self.settings.push(Setting { key: key.into(), value, place: place.into(), read: false });

@@ -20,7 +20,7 @@ pub use config::{Config, Omission};
 
 use std::fmt::Write;
 
-use nocsmith_net::{Error, Network, Result};
+use nocsmith_net::{Network, Result};
 use toml::Value;
 
 pub struct Import {
@@ -70,11 +70,8 @@ pub fn import(mut config: Config) -> Result<Import> {
         }
         built => built,
     };
-    let (body, network) = built.map_err(|error| Error {
-        key: String::new(),
-        message: format!("this configuration gives no valid network: {}", error.message),
-        ..error
-    })?;
+    let (body, network) = built
+        .map_err(|error| error.at_key("").found_in("this configuration gives no valid network"))?;
 
     let omissions = config.omissions();
     let mut text = "# Imported from a BookSim configuration.\n".to_owned();

@@ -11,8 +11,8 @@ use nocsmith_net::{Network, Result};
 use nocsmith_sim::{Detail, Report, simulate_in_detail};
 use rayon::prelude::*;
 
-use crate::significant;
 use crate::sweep::{Curve, Design, Sweep};
+use crate::{forwards, significant};
 use page::Page;
 
 pub const PAGE: &str = "report.html";
@@ -51,6 +51,7 @@ pub fn of_sweep(sweep: &Sweep, settings: &toml::Table, curves: &[Curve]) -> Resu
             sweep.equalised.join(", ")
         ));
     }
+    words::notes(sweep).iter().for_each(|note| page.text(&format!("Note: {note}.")));
     let summary = sweep.designs.iter().zip(curves).map(|(design, curve)| {
         vec![
             curve.design.clone(),
@@ -70,7 +71,9 @@ pub fn of_sweep(sweep: &Sweep, settings: &toml::Table, curves: &[Curve]) -> Resu
 
     let look = |(design, curve): (&Design, &Curve)| {
         let network = design.at(detailed_load(design, curve), sweep.seeds[0]);
-        simulate_in_detail(&network).map(|run| (network, run))
+        // There is no detailed run of endpoints that forward.
+        let run = (!forwards(&network)).then(|| simulate_in_detail(&network)).transpose()?;
+        Ok(run.map(|run| (network, run)))
     };
     let designs = sweep.designs.par_iter().zip(curves).take(MOST_DETAILED);
     let runs: Vec<_> = designs.map(look).collect::<Result<_>>()?;
@@ -79,7 +82,7 @@ pub fn of_sweep(sweep: &Sweep, settings: &toml::Table, curves: &[Curve]) -> Resu
         page.folded("All points", |page| {
             page.table(&words::COLUMNS, curve.points.iter().map(words::point))
         });
-        if let Some((network, (report, detail))) = runs.get(index) {
+        if let Some(Some((network, (report, detail)))) = runs.get(index) {
             page.text(&format!("One run, with seed {}:", sweep.seeds[0]));
             add_run(&mut page, &format!("design{}-", index + 1), network, report, detail);
         }

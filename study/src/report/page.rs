@@ -55,11 +55,13 @@ impl Page {
         self.element("p", text);
     }
 
-    pub fn table(&mut self, headings: &[&str], rows: impl Iterator<Item = Vec<String>>) {
+    pub fn table(&mut self, headings: &[&str], rows: impl Iterator<Item = impl AsRef<[String]>>) {
         self.within("table", |page| {
             page.within("tr", |page| headings.iter().for_each(|text| page.element("th", text)));
             for row in rows {
-                page.within("tr", |page| row.iter().for_each(|text| page.element("td", text)));
+                page.within("tr", |page| {
+                    row.as_ref().iter().for_each(|text| page.element("td", text))
+                });
             }
         });
     }

@@ -1,12 +1,15 @@
 //! Results in words, the same on the terminal and on the page.
 
 use nocsmith_net::Network;
+use nocsmith_net::words::{counted, or_dash};
 use nocsmith_sim::bounds::Bounds;
 use nocsmith_sim::{Latency, Report, Status};
 
-use crate::sweep::Point;
+use crate::sweep::{Point, Sweep};
+use crate::{deepest_buffer, forwards};
 
 const CHANNELS_SHOWN: usize = 8;
+const WHOLE_CHAIN: &str = "figures run from a packet's first source to the endpoint that keeps it";
 
 /// The headings of [`point`].
 pub const COLUMNS: [&str; 7] =
@@ -37,13 +40,26 @@ pub fn run(network: &Network, report: &Report) -> Vec<(&'static str, String)> {
     rows.extend(report.round_trip.iter().map(|latency| ("round trip", spread(latency))));
     rows.extend(report.mean_hops.map(|hops| ("hops", format!("{hops:.2} on average"))));
     let (zero_load, ideal) = (report.bounds.zero_load_latency, ideal_load(&report.bounds));
-    rows.push(("ideal", format!("latency {zero_load:.1} at zero load; load at most {ideal}")));
-    let packets = if report.packets == 1 { "packet" } else { "packets" };
-    rows.push((
-        "simulated",
-        format!("{} cycles, {} {packets} measured", report.cycles, report.packets),
-    ));
+    let ideal = format!("latency {zero_load:.1} at zero load; load at most {ideal}");
+    // The ideal figures know nothing of forwarding.
+    rows.extend((!forwards(network)).then_some(("ideal", ideal)));
+    let packets = counted(report.packets, "packet");
+    rows.push(("simulated", format!("{} cycles, {packets} measured", report.cycles)));
+    rows.extend(forwards(network).then(|| ("forwarding", WHOLE_CHAIN.to_owned())));
     rows
+}
+
+/// What a reader of the sweep's results might wrongly take for granted.
+pub fn notes(sweep: &Sweep) -> Vec<String> {
+    let networks = || sweep.designs.iter().map(|design| &design.network);
+    let flows = networks().any(|network| !network.spec.flows.is_empty()).then(|| {
+        "the [[flow]] entries are not sent: a sweep runs [traffic]; `sim` and `check` judge the flows"
+            .to_owned()
+    });
+    let chains = networks().any(forwards).then(|| {
+        format!("with [[forward]] entries, {WHOLE_CHAIN}; the ideal figures ignore forwarding")
+    });
+    flows.into_iter().chain(chains).collect()
 }
 
 fn traffic(network: &Network) -> String {
@@ -77,24 +93,19 @@ pub fn ideal_load(bounds: &Bounds) -> String {
 pub fn router(network: &Network) -> String {
     let routes = &network.routes;
     let order = if routes.ordered { "ordered" } else { "unordered" };
-    let vcs = if routes.vcs == 1 { "VC" } else { "VCs" };
-    format!(
-        "{}, {order}, {} {vcs} of {} flits",
-        routes.algorithm,
-        routes.vcs,
-        crate::deepest_buffer(network)
-    )
+    let vcs = counted(routes.vcs, "VC");
+    format!("{}, {order}, {vcs} of {} flits", routes.algorithm, deepest_buffer(network))
 }
 
-pub fn point(point: &Point) -> Vec<String> {
-    let cycles = |value: Option<f64>| value.map_or("-".to_owned(), |value| format!("{value:.1}"));
+pub fn point(point: &Point) -> [String; COLUMNS.len()] {
+    let cycles = |value: Option<f64>| or_dash(value.map(|value| format!("{value:.1}")));
     let latency = point.latency.as_ref();
     let margin = latency.and_then(|latency| latency.mean_ci95).map(|half| format!(" ± {half:.1}"));
     let status = match point.runs - point.steady_runs {
         some if some == 0 || some == point.runs => point.status.name().to_owned(),
         some => format!("{} ({some} of {})", point.status.name(), point.runs),
     };
-    vec![
+    [
         load(point.offered_load),
         load(point.accepted_load),
         status,

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use nocsmith_net::error::UnknownOption;
 use nocsmith_net::routing::Algorithms;
 use nocsmith_net::{Error, Network, Result, Source};
+use nocsmith_sim::Report;
 use nocsmith_sim::traffic::{Offer, with_workload};
 use rayon::prelude::*;
 use toml::Table;
 
 use super::plan::{MOST_DESIGNS, Plan, check_count};
 use super::store::fingerprints;
-use crate::{deepest_buffer, significant};
+use crate::{deepest_buffer, forwards, significant, simulate_traffic};
 
 pub struct Design {
     /// What tells it from the others, such as `algorithm=xy, vcs=2`.
@@ -58,8 +59,7 @@ impl Design {
             }
             // The file's own line for a varied key holds another value.
             let varied = choices.iter().any(|(key, _)| error.key.starts_with(key));
-            let message = format!("with {label}: {}", error.message);
-            Error { key: if varied { String::new() } else { error.key }, message, help: error.help }
+            if varied { error.at_key("") } else { error }.found_in(format!("with {label}"))
         })
     }
 
@@ -70,6 +70,13 @@ impl Design {
         network
     }
 
+    pub(super) fn simulate(&self, load: Option<f64>, seed: u64) -> Result<Report> {
+        let report = simulate_traffic(&self.at(load, seed))?;
+        // A run that forwards counts what it was offered, but the seeds of a point share one load.
+        let asked = load.filter(|_| forwards(&self.network));
+        Ok(Report { offered_load: asked.unwrap_or(report.offered_load), ..report })
+    }
+
     /// The highest load worth trying, unless the traffic is a trace.
     pub(super) fn top_load(&self) -> Option<f64> {
         const SAMPLING_ERROR: f64 = 1.2;
@@ -78,7 +85,8 @@ impl Design {
         // Never rounded down, so that a search ends between a steady load and a saturated one.
         let rounded = [top, 1.005 * top].map(|top| significant(top, 3));
         let top = rounded[usize::from(rounded[0] < significant(top, 9))];
-        Some(if self.saturates() { top.min(1.0) } else { 1.0 })
+        // The bound counts endpoints that forward as sources.
+        Some(if self.saturates() && !forwards(&self.network) { top.min(1.0) } else { 1.0 })
     }
 
     /// A trace has no load to raise, and a closed loop holds itself back.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nocsmith_net::{Error, Result};
-use nocsmith_sim::{Report, simulate};
+use nocsmith_sim::Report;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use toml::Table;
@@ -60,7 +60,7 @@ impl Store {
         }
         let report = if self.shards.is_empty() {
             self.simulated.fetch_add(1, Ordering::Relaxed);
-            simulate(&design.at(load, seed))?
+            design.simulate(load, seed)?
         } else {
             self.shards.iter().find_map(saved).ok_or_else(|| {
                 let load = load.map_or(String::new(), |load| format!("load {load} and "));
@@ -85,7 +85,7 @@ fn describe(design: &Design, load: Option<f64>, seed: u64) -> Value {
         settings["traffic"]["load"] = json!(load);
     }
     settings.sort_all_objects();
-    json!({
+    let mut record = json!({
         "version": env!("CARGO_PKG_VERSION"),
         "settings": settings,
         "in_effect": {
@@ -97,7 +97,12 @@ fn describe(design: &Design, load: Option<f64>, seed: u64) -> Value {
             "warmup_cycles": design.warmup_cycles(),
         },
         "inputs": design.inputs,
-    })
+    });
+    // It keeps apart the runs that were saved without their forwarding.
+    if crate::forwards(network) {
+        record["in_effect"]["forwarding"] = true.into();
+    }
+    record
 }
 
 /// The SHA-256 of each graph, route table or traffic file that `settings` name.

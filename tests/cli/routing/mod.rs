@@ -1,15 +1,17 @@
 //! `init`, `check`, `route`, `tables` and `draw`, and every algorithm as a circuit.
 
 #[path = "../../../examples/own_routing.rs"]
-#[expect(dead_code, reason = "the example's `main` is not run here")]
+#[expect(dead_code, reason = "the example's `main` runs only as a program of its own")]
 mod own_routing;
+
+use std::process::Command;
 
 use nocsmith::net::routing::Algorithms;
 use nocsmith::net::{LinkId, Network, Source, proof};
 use nocsmith::sim::{Status, simulate};
 use serde_json::json;
 
-use crate::support::Project;
+use crate::support::{Project, Run};
 
 #[test]
 fn init_writes_a_file_that_passes_check_and_asks_about_forwarding() {
@@ -137,4 +139,34 @@ fn the_example_of_a_users_own_routing_is_short_proved_and_makes_its_own_choice()
     assert_eq!((proof.channels, proof.dependencies), (48, 86));
     assert_eq!(network.preference(LinkId(0)), [0, 0, 1, 1, 1]);
     assert_eq!(simulate(&network).unwrap().status, Status::Steady);
+}
+
+#[test]
+fn that_example_runs_as_a_program() {
+    let project = Project::example("mesh_xy.toml");
+    let run = |arguments: &[&str]| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
+        cargo.args(["run", "--quiet", "--locked", "--example", "own_routing"]);
+        // With the features of this test, the example that was built beside it is still fresh.
+        cargo.args(cfg!(feature = "rust-hdl").then_some("--all-features")).arg("--");
+        cargo.args(arguments).arg(project.path("net.toml"));
+        Run::of(cargo.args(["--set", "routing.algorithm=east-last", "--json"])).expect(0).json()
+    };
+    let check = run(&["check"]);
+    assert_eq!([&check["algorithm"], &check["deadlock"]], ["east-last", "free"]);
+    let verify = run(&["verify", "--simulator", "builtin", "--cycles", "300"]);
+    assert!(verify["mismatches"] == 0 && verify["flits"].as_u64() > Some(50), "{verify}");
+}
+
+#[test]
+fn no_output_replaces_the_file_of_a_graph() {
+    const GRAPH: &str = "graph { a -- b }";
+    let project = Project::new("topology = { kind = 'graph', file = 'net.dot' }");
+    project.write("net.dot", GRAPH);
+    for command in ["draw net.toml", "tables net.toml", "collective net.toml gossip"] {
+        let run = project.run(&format!("{command} -o net.dot")).expect(2);
+        assert!(run.stderr.contains("one of the inputs"), "{}", run.stderr);
+    }
+    assert_eq!(project.read("net.dot"), GRAPH);
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, default_for, minimal};
-use crate::routing::{Arrival, Choices, Routing, Term, View, same_headers};
+use crate::routing::{Arrival, Choices, Routing, View, same_headers};
 use crate::topology::Family;
 use crate::{Error, LinkId, NodeId, Result, Topology};
 
@@ -35,7 +35,7 @@ impl Routing for Escape {
     fn view(&self, node: NodeId) -> View {
         match self.translation {
             None => self.safe.view(node).merged(&self.adaptive.view(node)),
-            Some(_) => View::of(self.layout().fields.iter().map(|(_, field)| Term::value(*field))),
+            Some(_) => View::whole(self.layout()),
         }
     }
 
@@ -88,10 +88,8 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
         return Err(Error::at("routing.over", "`escape` cannot fall back on itself")
             .help("name an algorithm that is safe alone, such as `up-down`"));
     }
-    let safe = context.inner(over).map_err(|error| match error.key.as_str() {
-        "routing.algorithm" => Error { key: "routing.over".to_owned(), ..error },
-        _ => error,
-    })?;
+    let safe =
+        context.inner(over).map_err(|error| error.rekeyed("routing.algorithm", "routing.over"))?;
     let sticky = sticky.unwrap_or(!matches!(over, "xy" | "e-cube"));
     let on_grid = topology.grid().map(|_| context.inner("minimal")).transpose()?;
     let (adaptive, translation) = match on_grid {

@@ -54,11 +54,8 @@ impl Network {
         let built = self.as_built();
         let mut fixed = spec.clone().routed_by(spec.routing.repair.as_deref());
         fixed.router.vcs = Some(built.routes.vcs);
-        let fixed =
-            Self::build_with(fixed, algorithms).map_err(|error| match error.key.as_str() {
-                "routing.algorithm" => Error { key: "routing.repair".to_owned(), ..error },
-                _ => error,
-            })?;
+        let fixed = Self::build_with(fixed, algorithms)
+            .map_err(|error| error.rekeyed("routing.algorithm", "routing.repair"))?;
         let mut network = in_ram(fixed, spec)?;
         network.built = Some(Arc::new(built.clone()));
         Ok(network)

@@ -5,6 +5,7 @@
 
 use crate::ids::bits_for;
 use crate::routing::Candidate;
+use crate::words::counted;
 use crate::{EndpointId, LinkId, Network};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -84,5 +85,23 @@ impl ConfigPort {
         let allowed = pairs.filter(|&(from, to)| loaded.header(from, to).is_some());
         writes.extend(allowed.map(|pair| permit(pair, 1)));
         writes
+    }
+
+    /// The `writes` that load the routes of `network`, as a file for Verilog's `$readmemh`.
+    pub fn memory_file(&self, network: &Network, writes: &[Write]) -> String {
+        let Self { address_bits, data_bits, .. } = *self;
+        let (name, algorithm) = (&network.spec.name, &network.routes.algorithm);
+        let mut file = format!(
+            "// Routes of {name} by {algorithm}, for $readmemh: {} to write in this order.\n\
+             // Each is {{config_address[{}:0], config_data[{}:0]}}.\n",
+            counted(writes.len(), "word"),
+            address_bits - 1,
+            data_bits - 1
+        );
+        let digits = (address_bits + data_bits).div_ceil(4) as usize;
+        file.extend(writes.iter().map(|&Write { address, data }| {
+            format!("{:0digits$x}\n", u64::from(address) << data_bits | u64::from(data))
+        }));
+        file
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn words(line: &str) -> impl Iterator<Item = &str> {
 pub(super) fn read(text: &str, sketch: &mut Sketch) -> Result<()> {
     let mut listing = Listing::default();
     for (index, line) in text.lines().enumerate() {
-        listing.read_line(line).map_err(|error| super::on_line(index + 1, error))?;
+        listing.read_line(line).map_err(|error| error.on_line(index + 1))?;
     }
     let mut router = |number: u32| sketch.router(&number.to_string());
     listing.routers.into_iter().for_each(|number| _ = router(number));

@@ -30,7 +30,7 @@ pub(super) fn read(text: &str, sketch: &mut Sketch) -> Result<()> {
     let mut tokens = split(text)?;
     tokens.reverse();
     let mut parser = Parser { tokens, line: 1, sketch, edges: None };
-    parser.graph().map_err(|error| super::on_line(parser.line, error))
+    parser.graph().map_err(|error| error.on_line(parser.line))
 }
 
 impl Parser<'_> {

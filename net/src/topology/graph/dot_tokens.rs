@@ -17,7 +17,7 @@ const SIGNS: [&str; 11] = ["->", "--", "{", "}", "[", "]", "=", ";", ",", ":", "
 pub(super) fn split(text: &str) -> Result<Vec<(usize, Token)>> {
     let (mut tokens, mut rest, mut line) = (Vec::new(), text, 1);
     while !rest.is_empty() {
-        let (length, token) = first(rest).map_err(|error| super::on_line(line, error))?;
+        let (length, token) = first(rest).map_err(|error| error.on_line(line))?;
         tokens.extend(token.map(|token| (line, token)));
         line += rest[..length].matches('\n').count();
         rest = &rest[length..];

@@ -12,8 +12,8 @@ pub(super) fn read(text: &str, sketch: &mut Sketch) -> Result<()> {
     let all = |tag: &'static str| {
         document.descendants().filter(move |node| node.tag_name().name() == tag)
     };
-    let on_line = |element: Node, error| {
-        super::on_line(document.text_pos_at(element.range().start).row as usize, error)
+    let on_line = |element: Node, error: Error| {
+        error.on_line(document.text_pos_at(element.range().start).row as usize)
     };
     if let Some(element) = all("hyperedge").next() {
         return Err(on_line(element, Error::new("a hyperedge is no link").help("use plain edges")));

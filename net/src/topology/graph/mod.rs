@@ -63,6 +63,25 @@ struct FullLink {
     stages: Option<u32>,
 }
 
+impl LinkOptions {
+    fn add_to(self, sketch: &mut Sketch, two_way: bool) -> Result<()> {
+        let (ends, weight, stages) = match self {
+            Self::Pair(from, to) => ([from, to], None, None),
+            Self::Weighted(from, to, weight) => ([from, to], Some(weight), None),
+            Self::Full(FullLink { from, to, weight, stages }) => ([from, to], weight, stages),
+            Self::Odd(items) => {
+                return Err(Error::new(format!("these {} items are no link", items.len()))
+                    .help("write [from, to], or [from, to, weight] with a number for the weight"));
+            }
+        };
+        let [from, to] = ends.map(|end| match sketch.keep_order {
+            true => sketch.known("", &end),
+            false => Ok(sketch.router(&end.to_string())),
+        });
+        sketch.add(Edge { from: from?, to: to?, two_way, weight, stages })
+    }
+}
+
 pub(super) fn build(spec: &Spec) -> Result<Topology> {
     let options: GraphOptions = read_section("topology", &spec.topology.options)?;
     let mut sketch = Sketch::default();
@@ -73,30 +92,12 @@ pub(super) fn build(spec: &Spec) -> Result<Topology> {
     let listed = sketch.routers.len();
     if let Some(file) = &options.file {
         let read = read_file(&spec.folder.join(file), &mut sketch);
-        read.map_err(|error| Error { key: "topology.file".to_owned(), ..error })?;
+        read.map_err(|error| error.at_key("topology.file"))?;
     }
     for (list, links, two_way) in [("links", options.links, true), ("arcs", options.arcs, false)] {
         for (index, link) in links.into_iter().enumerate() {
             let key = format!("topology.{list}.{index}");
-            let FullLink { from, to, weight, stages } = match link {
-                LinkOptions::Pair(from, to) => FullLink { from, to, weight: None, stages: None },
-                LinkOptions::Weighted(from, to, weight) => {
-                    FullLink { from, to, weight: Some(weight), stages: None }
-                }
-                LinkOptions::Odd(items) => {
-                    return Err(Error::at(key, format!("these {} items are no link", items.len()))
-                        .help(
-                            "write [from, to], or [from, to, weight] with a number for the weight",
-                        ));
-                }
-                LinkOptions::Full(link) => link,
-            };
-            let [from, to] = [from, to].map(|end| match sketch.keep_order {
-                true => sketch.known(&key, &end),
-                false => Ok(sketch.router(&end.to_string())),
-            });
-            let edge = Edge { from: from?, to: to?, two_way, weight, stages };
-            sketch.add(edge).map_err(|error| Error { key, ..error })?;
+            link.add_to(&mut sketch, two_way).map_err(|error| error.at_key(key))?;
         }
     }
     if sketch.routers.is_empty() {
@@ -126,12 +127,5 @@ fn read_file(path: &Path, sketch: &mut Sketch) -> Result<()> {
         word if word.starts_with('<') => graphml::read,
         _ => dot::read,
     };
-    read(&text, sketch).map_err(|error| Error {
-        message: format!("{}: {}", path.display(), error.message),
-        ..error
-    })
-}
-
-fn on_line(line: usize, error: Error) -> Error {
-    Error { message: format!("line {line}: {}", error.message), ..error }
+    read(&text, sketch).map_err(|error| error.found_in(path.display()))
 }

@@ -47,11 +47,11 @@ impl Sketch {
 
     pub fn known(&self, key: &str, router: &Reference) -> Result<usize> {
         let (name, names) = (router.to_string(), self.routers.keys().map(String::as_str));
-        let by_id = match *router {
+        let by_id = || match *router {
             Reference::Id(id) if self.numbers().is_none() => Some(id as usize),
             _ => None,
         };
-        let found = self.routers.get_index_of(&name).or(by_id.filter(|&id| id < names.len()));
+        let found = self.routers.get_index_of(&name).or_else(by_id).filter(|&id| id < names.len());
         found.ok_or_else(|| Error::unknown(key, "router", &name, names))
     }
 

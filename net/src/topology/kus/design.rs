@@ -53,7 +53,7 @@ impl Design {
     }
 
     /// The number of points that a design would have.
-    pub fn size_for(m: u32, sigma: u32) -> u32 {
+    pub(super) fn size_for(m: u32, sigma: u32) -> u32 {
         m * (m - 1) / sigma + 1
     }
 

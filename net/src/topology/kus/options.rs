@@ -9,7 +9,7 @@ use crate::{Error, Result, limits};
 /// A switched control network.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct KusOptions {
+pub(crate) struct KusOptions {
     /// Ports of each switch. Default: those of the cheapest network that holds `actives` and
     /// `passives` and meets the deadlines.
     pub(super) m: Option<u32>,

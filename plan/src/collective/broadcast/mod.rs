@@ -106,5 +106,5 @@ fn dimension_tree(grid: &Grid, root: usize, first: usize) -> Vec<Option<usize>> 
             (at != home).then(|| (node.0 - at * stride + before * stride) as usize)
         })
     };
-    (0..grid.size.iter().product()).map(NodeId).map(parent).collect()
+    grid.nodes().map(parent).collect()
 }

@@ -34,12 +34,11 @@ fn complete(nodes: &[usize]) -> Schedule {
 }
 
 fn by_dimension(grid: &Grid, rules: Rules) -> Schedule {
-    let nodes = || (0..grid.size.iter().product()).map(NodeId);
     let along = |dimension: usize| {
         let (side, stride) = (grid.size[dimension] as usize, grid.stride(dimension) as usize);
         let row = if grid.wraps && side > 2 { ring(side, rules) } else { line(side, rules) };
         let starts: Vec<NodeId> =
-            nodes().filter(|&at| grid.coordinate(at, dimension) == 0).collect();
+            grid.nodes().filter(|&at| grid.coordinate(at, dimension) == 0).collect();
         row.steps.into_iter().map(move |step| {
             let in_row = |start: usize| {
                 let ends = step.iter().map(Call::ends);

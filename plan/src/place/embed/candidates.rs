@@ -42,12 +42,8 @@ pub fn by_structure(problem: &Problem, deadline: Deadline) -> Vec<FixedBitSet> {
         let offers = profiles(&host, &problem.host.capacity);
         for (need, sites) in profiles(&tasks, &problem.tasks.load).iter().zip(&mut candidates) {
             let unfit = |site: &usize| offers.get(*site).is_some_and(|offer| !need.fits_in(offer));
-            sites
-                .ones()
-                .filter(unfit)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|site| sites.remove(site));
+            let unfit: FixedBitSet = sites.ones().filter(unfit).collect();
+            sites.difference_with(&unfit);
         }
     }
     candidates

@@ -2,13 +2,13 @@ mod brute_force;
 
 use std::time::Duration;
 
-use nocsmith_net::paths::Paths;
+use nocsmith_net::paths::{Paths, follow};
 use nocsmith_net::{EndpointId, Network};
 use nocsmith_plan::place::Objective::*;
 use nocsmith_plan::place::{
     Counts, Edge, Host, Objective, Obstacle, Options, Placement, TaskGraph, place,
 };
-use nocsmith_plan::route::{NO_ROUTE, all_hops, follow};
+use nocsmith_plan::route::{NO_ROUTE, all_hops};
 
 use crate::network;
 

@@ -6,11 +6,10 @@ use nocsmith_net::realtime::missed_deadlines;
 use nocsmith_net::topology::kus::placement::fewest_switches;
 use nocsmith_net::topology::kus::sizing::{Candidate, candidates};
 use nocsmith_net::topology::kus::{Cost, Kus, conflicts};
+use nocsmith_net::words::or_dash;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::yes_or_no;
-use crate::commands::flows::{or_dash, table};
 use crate::output::Text;
 
 /// How many candidates are shown on each side of the chosen one.
@@ -87,7 +86,8 @@ fn sizing(network: &Network, all: &[Candidate], chosen: usize, text: &mut Text, 
     let row = |name: String, cost: Cost, conflict_free: bool, missed: Option<usize>| {
         let [switches, channels] = [cost.switches, cost.simplex_channels].map(|n| n.to_string());
         let crosspoints = cost.crosspoints.to_string();
-        [name, switches, crosspoints, channels, yes_or_no(conflict_free), or_dash(missed)]
+        let conflict_free = if conflict_free { "yes" } else { "no" }.to_owned();
+        [name, switches, crosspoints, channels, conflict_free, or_dash(missed)]
     };
     let rows = choices.iter().map(|choice| {
         let name =
@@ -96,6 +96,6 @@ fn sizing(network: &Network, all: &[Candidate], chosen: usize, text: &mut Text, 
     });
     let crossbar = row("  plain crossbar".to_owned(), all[chosen].cost.as_crossbar(), true, None);
     let headings = ["", "switches", "crosspoints", "channels", "conflict-free", "deadlines missed"];
-    table(text, headings, rows.chain([crossbar]), 1);
+    text.table(headings, rows.chain([crossbar]), 1);
     json["candidates"] = json!(choices);
 }

@@ -4,7 +4,7 @@ use nocsmith_net::Network;
 use nocsmith_net::topology::kus::{Redundancy, Usage, redundancy};
 use serde_json::{Value, json};
 
-use super::first_few;
+use crate::commands::check::few_names;
 use crate::output::{Text, counted};
 
 const CONFLICTS_SHOWN: usize = 3;
@@ -55,7 +55,7 @@ fn paths(network: &Network, found: &Redundancy, label: &str, text: &mut Text) ->
         (fewest, most) => format!("{fewest} to {most} disjoint paths"),
     };
     text.row(label, format!("{}: {count}", found.class.name()));
-    let (parts, wires) = (first_few(&nodes), counted(channels.len(), "channel"));
+    let (parts, wires) = (few_names(&nodes), counted(channels.len(), "channel"));
     text.more(format!("  single points of failure: {wires}; {parts}"));
     json!({
         "class": found.class.name(),

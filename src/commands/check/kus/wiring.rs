@@ -4,7 +4,6 @@ use nocsmith_net::topology::kus::{Kus, Peer, SwitchRow, Usage, incidence, ports,
 use nocsmith_net::{EndpointId, Network};
 use serde_json::{Value, json};
 
-use crate::commands::flows::table;
 use crate::output::Text;
 
 const SWITCHES_SHOWN: usize = 64;
@@ -26,16 +25,14 @@ pub fn report(network: &Network, kus: &Kus, usage: &Usage, text: &mut Text, json
     };
     let shown = rows.iter().take(SWITCHES_SHOWN).map(cells);
     if kus.design().is_some() && rows.iter().all(|row| row.inputs == row.outputs) {
-        table(text, ["switch", "units"], shown.map(|[name, units, ..]| [name, units]), 2);
+        text.table(["switch", "units"], shown.map(|[name, units, ..]| [name, units]), 2);
     } else if rows.iter().all(|row| row.used_outputs == row.outputs) {
         let shown = shown.map(|[name, inputs, outputs, _]| [name, inputs, outputs]);
-        table(text, ["switch", "inputs", "outputs"], shown, 3);
+        text.table(["switch", "inputs", "outputs"], shown, 3);
     } else {
-        table(text, ["switch", "inputs", "outputs", "used outputs"], shown, 4);
+        text.table(["switch", "inputs", "outputs", "used outputs"], shown, 4);
     }
-    if let Some(more @ 1..) = rows.len().checked_sub(SWITCHES_SHOWN) {
-        text.more(format!("and {more} more; --json lists all"));
-    }
+    text.omitted(rows.len().saturating_sub(SWITCHES_SHOWN));
     let row_json = |row: &SwitchRow| {
         let [inputs, outputs, used] =
             [&row.inputs, &row.outputs, &row.used_outputs].map(|peers| words(peers));

@@ -82,7 +82,7 @@ impl Labels {
 
     fn spanning(topology: &Topology, root: NodeId, depth_first: bool) -> Option<Self> {
         let count = topology.node_ids().filter(|&node| !topology.is_dead(node)).count() as u32;
-        let two_way = |a: NodeId, b: NodeId| topology.neighbours(b).any(|(_, back)| back == a);
+        let two_way = |a: NodeId, b: NodeId| topology.links_between(b, a).next().is_some();
         let around = topology.node_ids().map(|node| {
             let others = topology.neighbours(node).map(|(_, other)| other);
             let mut others: Vec<NodeId> = others.filter(|&other| two_way(node, other)).collect();

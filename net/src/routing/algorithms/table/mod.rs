@@ -65,7 +65,7 @@ impl Table {
             let masks = escapes.get_or_insert_with(|| vec![0; topology.links.len()]);
             masks[row.next.index()] |= row.vc.map_or(u32::MAX, |vc| 1 << vc);
         }
-        let exits = topology.endpoint_ids().map(|id| topology.exit(id)).collect();
+        let exits = topology.exits();
         Self { rows, starts, routers, exits, classes: u32::from(highest.unwrap_or(0)) + 1, escapes }
     }
 
@@ -118,7 +118,7 @@ pub(super) fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let TableOptions { table } = context.options()?;
     let (topology, path) = (context.topology, context.spec.folder.join(table));
     check_table_size(topology)?;
-    let at_key = |error| Error { key: "routing.table".to_owned(), ..error };
+    let at_key = |error: Error| error.at_key("routing.table");
     let table = Table::new(topology, read::rows(topology, &path).map_err(at_key)?);
     audit::every_packet_arrives(topology, &table, &path).map_err(at_key)?;
     on_graph(topology, table)

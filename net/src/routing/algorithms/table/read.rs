@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{LOCAL, Row};
+use crate::error::within;
 use crate::sheet::Sheet;
 use crate::topology::Directory;
 use crate::{EndpointId, Error, LinkId, NodeId, Result, Topology, limits};
@@ -160,16 +161,14 @@ impl Reader<'_> {
     }
 
     fn names(&self, links: impl Iterator<Item = (LinkId, NodeId)>) -> String {
-        let name =
-            |(_, node): (_, NodeId)| format!("{} ({})", self.topology.node(node).name, node.0);
-        links.map(name).collect::<Vec<_>>().join(", ")
+        links.map(|(_, node)| self.topology.name_and_id(node)).collect::<Vec<_>>().join(", ")
     }
 
     fn number(&self, column: &str, most: u32) -> Result<Option<u8>> {
         if self.sheet.cell(column).is_none_or(is_wild) {
             return Ok(None);
         }
-        self.in_row(crate::error::within(column, self.sheet.whole(column)?, 0..=most.into()))
+        self.in_row(within(column, self.sheet.whole(column)?, 0..=most.into()))
             .map(|number| Some(number as u8))
     }
 }

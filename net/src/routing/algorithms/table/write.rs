@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::super::by_destination::check_table_size;
 use super::LOCAL;
 use crate::ids::ones;
 use crate::proof::Channel;
+use crate::routing::algorithms::by_destination::check_table_size;
 use crate::walk::{State, Walk};
 use crate::{EndpointId, Error, LinkId, Network, NodeId, Result, Topology};
 

@@ -66,6 +66,6 @@ pub fn build(context: &Context) -> Result<Box<dyn Routing>> {
     let ((_, blocks), topology) = (super::blocks(context)?, context.topology);
     check_table_size(topology)?;
     let regions = topology.node_ids().map(|exit| region(topology, &blocks, exit)).collect();
-    let (exits, classes) = (super::exits(topology), super::classes(context, 2));
+    let (exits, classes) = (topology.exits(), super::classes(context, 2));
     on_graph(topology, MinimalRegion { blocks, exits, regions, classes })
 }

@@ -16,7 +16,7 @@ use super::Context;
 use super::by_destination::check_table_size;
 use crate::faults::{BlockRule, Blocks};
 use crate::routing::{Arrival, Choices};
-use crate::{EndpointId, LinkId, NodeId, Result, Topology};
+use crate::{EndpointId, LinkId, NodeId, Result};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -65,16 +65,12 @@ impl Cube {
                 links[(node.0 * dimensions + (node.0 ^ next.0).ilog2()) as usize] = Some(link);
             }
         }
-        Ok(Self { dimensions, links, exits: exits(topology) })
+        Ok(Self { dimensions, links, exits: topology.exits() })
     }
 
     fn link(&self, node: NodeId, dimension: u32) -> Option<LinkId> {
         self.links[(node.0 * self.dimensions + dimension) as usize]
     }
-}
-
-fn exits(topology: &Topology) -> Vec<Option<NodeId>> {
-    topology.endpoint_ids().map(|id| topology.exit(id)).collect()
 }
 
 fn across(node: NodeId, dimension: u32) -> NodeId {

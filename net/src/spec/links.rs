@@ -1,0 +1,21 @@
+//! The `[[link]]` entries.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::topology::Reference;
+
+/// A link between two routers that needs its own number of registers, such as a long one.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [[link]] entry")]
+pub struct LinkSpec {
+    /// The router at one end.
+    pub from: Reference,
+    /// The router at the other end.
+    pub to: Reference,
+    /// Extra registers on the link, in place of `router.link_stages`.
+    pub stages: u32,
+    /// Leave the link that leads back as it is.
+    #[serde(default)]
+    pub one_way: bool,
+}

@@ -1,0 +1,28 @@
+//! Counts and lists in plain words.
+
+use std::fmt::Display;
+
+/// `1 router`, `16 routers`.
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    let ending = match count.as_str() {
+        "1" => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+/// `a, b, c and 3 more`: at most `most` of `items`, which are the first of `count`.
+pub fn first_few(items: impl Iterator<Item = impl Display>, most: usize, count: usize) -> String {
+    let shown: Vec<String> = items.take(most).map(|item| item.to_string()).collect();
+    match count - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// A dash stands for a figure that has no value.
+pub fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
