@@ -8,7 +8,7 @@ use nocsmith_flow::verify::{Plan, Verilated, builtin};
 use crate::harness::Bench;
 
 const FAULTS_IN_A_NETWORK: usize = 40;
-/// The stimulus was tuned on the faults of other seeds.
+/// The tests plant the faults of other seeds.
 const FIRST_SEED: u64 = 200;
 const PROOF_SECONDS: u32 = 3;
 /// A survivor that is not proved equivalent gets a run of this length.

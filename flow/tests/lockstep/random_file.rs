@@ -1,6 +1,6 @@
 //! Random small network files, leaning to the corners: one VC, one-flit buffers, lines, odd widths.
 
-use nocsmith_net::Network;
+use nocsmith_net::{Network, NodeId};
 use nocsmith_sim::traffic::{Random, random};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -81,7 +81,26 @@ pub fn network(seed: u64) -> String {
     let by_default = !faults.is_empty() && !tolerant && programmable.is_empty();
     let routing = if by_default { String::new() } else { routing(dice, algorithms) };
     let (router, endpoints) = (router(dice), endpoints(dice) + &forwards(dice));
-    format!("{topology}{faults}[routing]\n{routing}{programmable}[router]\n{router}{endpoints}")
+    let link = dice.maybe(15, |dice| long_link(dice, &topology));
+    format!(
+        "{topology}{faults}[routing]\n{routing}{programmable}[router]\n{router}{endpoints}{link}"
+    )
+}
+
+/// The ends of each link between nodes, and the number of nodes. Neither if the section is refused.
+fn links_and_nodes(topology: &str) -> Option<(Vec<(NodeId, NodeId)>, u32)> {
+    let Network { topology, .. } = Network::from_toml(topology).ok()?;
+    Some((
+        topology.links.iter().filter_map(|link| link.nodes()).collect(),
+        topology.nodes.len() as u32,
+    ))
+}
+
+fn long_link(dice: &mut Dice, topology: &str) -> String {
+    let (links, _) = links_and_nodes(topology).unwrap_or_default();
+    links.choose(&mut dice.0).map_or(String::new(), |(from, to)| {
+        format!("[[link]]\nfrom = {}\nto = {}\nstages = {}", from.0, to.0, dice.upto(0, 3))
+    })
 }
 
 /// A chain that crosses itself on a line, and so may need a second virtual network.
@@ -92,8 +111,7 @@ fn forwards(dice: &mut Dice) -> String {
 }
 
 fn faults(dice: &mut Dice, topology: &str) -> String {
-    let Ok(Network { topology, .. }) = Network::from_toml(topology) else { return String::new() };
-    let links: Vec<_> = topology.links.iter().filter_map(|link| link.nodes()).collect();
+    let Some((links, nodes)) = links_and_nodes(topology) else { return String::new() };
     let mut some = |key: &str, percent: u32| {
         dice.maybe(if links.is_empty() { 0 } else { percent }, |dice| {
             let ends = (0..dice.upto(1, 2)).map(|_| dice.of(&links)).map(|(a, b)| [a.0, b.0]);
@@ -101,7 +119,7 @@ fn faults(dice: &mut Dice, topology: &str) -> String {
         })
     };
     let (links, arcs) = (some("links", 45), some("arcs", 15));
-    let router = dice.upto(0, topology.nodes.len() as u32 - 1);
+    let router = dice.upto(0, nodes - 1);
     format!("[faults]\n{links}{arcs}") + &dice.maybe(55, |_| format!("routers = [{router}]"))
 }
 

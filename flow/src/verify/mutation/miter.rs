@@ -27,7 +27,7 @@ pub fn miter(subject: &Subject, mutant: &Mutant) -> Design {
         .design("", |m| compare(m, &pins, [count - 1, 2 * count - 1]))
 }
 
-fn compare<'m>(m: &'m Builder, pins: &Pins, [right, faulty]: [ModuleId; 2]) {
+fn compare(m: &Builder, pins: &Pins, [right, faulty]: [ModuleId; 2]) {
     let free =
         pins.inputs.iter().map(|&pin| (pins.name(pin), m.port_in(pins.name(pin), pin.width)));
     let mut inputs: FxHashMap<&str, Signal> = free.collect();
