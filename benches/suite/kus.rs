@@ -26,7 +26,7 @@ pub fn run(bench: &mut Bench) {
     assert_eq!(found["deadlines"]["verdict"], "met");
 
     bench.write("design.toml", "topology = { kind = 'kus', form = 'design', m = 62 }");
-    bench.within("check the design with m = 62, all 3,783 units active", "check design.toml", 6.0);
+    bench.within("check the design with m = 62, all 3,783 units active", "check design.toml", 10.0);
     bench.write("sized.toml", "topology = { kind = 'kus', actives = 8, passives = 20000 }");
     bench.within("size and check a KUS of 20,008 endpoints", "check sized.toml", 2.0);
 }

@@ -107,40 +107,7 @@ pub(crate) fn plan(
     topology: &Topology,
     routes: &Routes,
 ) -> Result<Vec<Transport>> {
-    let plan_link = |link: &Link| {
-        let (injects, ejects) = (link.from.node().is_none(), link.to.node().is_none());
-        let stages = link.stages.unwrap_or(if injects || ejects { 0 } else { spec.link_stages });
-        let vcs = match (injects, ejects) {
-            // An endpoint must pick a VC before it may look at `tdest`, which would break order.
-            (true, _) if routes.ordered => 1,
-            (_, true) => spec.ejection_vcs,
-            _ => routes.vcs,
-        };
-        let whole =
-            settings.max_packet_flits.filter(|_| settings.switching.buffers_whole_packets());
-        let head_credits = whole.filter(|_| !injects && !ejects).unwrap_or(1);
-        // A sender that only asks "is there room?", and sends in the same cycle, needs no counter.
-        let asks_only_for_room = vcs == 1 && !routes.adaptive && whole.is_none();
-        let direct = injects || (settings.hop_cycles == 1 && stages == 0 && asks_only_for_room);
-        let lean = is_lean(topology) && spec.buffer_flits.is_none() && whole.is_none();
-        // A register passes `ready` through, so no path may lead from one into another.
-        let feeds_no_sink =
-            || link.to.node().is_some_and(|node| topology.ejections(node).next().is_none());
-        let plain = lean && asks_only_for_room && settings.hop_cycles == 1;
-        let (flow, credit_delay) = match direct {
-            true if plain && (ejects || injects && feeds_no_sink()) => (Flow::Register, 0),
-            true => (Flow::ReadyValid, 1),
-            false => (Flow::Credits, 2 + stages),
-        };
-        let flit_delay = if injects { 1 } else { settings.hop_cycles + stages };
-        let full_rate = match settings.switching {
-            Switching::StoreAndForward => 2 * whole.unwrap_or(1) - 2,
-            _ => head_credits - 1,
-        } + (flit_delay + credit_delay);
-        let default_depth = full_rate.max(whole.unwrap_or(1)).max(if lean { 1 } else { 4 });
-        let depth = spec.buffer_flits.unwrap_or(default_depth.min(limits::BUFFER_FLITS));
-        Transport { flow, vcs, depth, stages, flit_delay, credit_delay, head_credits }
-    };
+    let plan_link = |link| of_link(spec, settings, topology, routes, link);
     let transports: Vec<Transport> = topology.links.iter().map(plan_link).collect();
     let most =
         |size: fn(&Transport) -> u32| u64::from(transports.iter().map(size).max().unwrap_or(0));
@@ -153,4 +120,44 @@ pub(crate) fn plan(
         .help(format!("the limit is {}: lower `buffer_flits` or `vcs`", limits::BUFFER_SLOTS)));
     }
     Ok(transports)
+}
+
+fn of_link(
+    spec: &RouterSpec,
+    settings: &RouterSettings,
+    topology: &Topology,
+    routes: &Routes,
+    link: &Link,
+) -> Transport {
+    let (injects, ejects) = (link.from.node().is_none(), link.to.node().is_none());
+    let stages = link.stages.unwrap_or(if injects || ejects { 0 } else { spec.link_stages });
+    let vcs = match (injects, ejects) {
+        // An endpoint must pick a VC before it may look at `tdest`, which would break order.
+        (true, _) if routes.ordered => 1,
+        (_, true) => spec.ejection_vcs,
+        _ => routes.vcs,
+    };
+    let whole = settings.max_packet_flits.filter(|_| settings.switching.buffers_whole_packets());
+    let head_credits = whole.filter(|_| !injects && !ejects).unwrap_or(1);
+    // A sender that only asks "is there room?", and sends in the same cycle, needs no counter.
+    let asks_only_for_room = vcs == 1 && !routes.adaptive && whole.is_none();
+    let direct = injects || (settings.hop_cycles == 1 && stages == 0 && asks_only_for_room);
+    let lean = is_lean(topology) && spec.buffer_flits.is_none() && whole.is_none();
+    // A register passes `ready` through, so no path may lead from one into another.
+    let feeds_no_sink =
+        || link.to.node().is_some_and(|node| topology.ejections(node).next().is_none());
+    let plain = lean && asks_only_for_room && settings.hop_cycles == 1;
+    let (flow, credit_delay) = match direct {
+        true if plain && (ejects || injects && feeds_no_sink()) => (Flow::Register, 0),
+        true => (Flow::ReadyValid, 1),
+        false => (Flow::Credits, 2 + stages),
+    };
+    let flit_delay = if injects { 1 } else { settings.hop_cycles + stages };
+    let full_rate = match settings.switching {
+        Switching::StoreAndForward => 2 * whole.unwrap_or(1) - 2,
+        _ => head_credits - 1,
+    } + (flit_delay + credit_delay);
+    let default_depth = full_rate.max(whole.unwrap_or(1)).max(if lean { 1 } else { 4 });
+    let depth = spec.buffer_flits.unwrap_or(default_depth.min(limits::BUFFER_FLITS));
+    Transport { flow, vcs, depth, stages, flit_delay, credit_delay, head_credits }
 }

@@ -31,7 +31,7 @@ impl Graph {
         Self::from_arcs(nodes, links.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]))
     }
 
-    /// The endpoints of a topology, each joined to its [`Neighbourhood`].
+    /// The endpoints of a topology, each joined to those that it reaches with no other between.
     pub fn of_endpoints(topology: &Topology) -> Result<Self> {
         let mut neighbourhood = Neighbourhood::new(topology);
         let (mut successors, mut arcs) = (Vec::new(), 0);

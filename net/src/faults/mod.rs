@@ -77,15 +77,6 @@ impl Spec {
         self.faults.links.extend(pairs.iter().map(by_id));
         self
     }
-
-    /// The same network under another algorithm, or the default one, with its default options.
-    #[must_use]
-    pub fn routed_by(mut self, algorithm: Option<&str>) -> Self {
-        self.routing.algorithm = algorithm.map(str::to_owned);
-        self.routing.options.clear();
-        (self.routing.programmable, self.routing.repair) = (false, None);
-        self
-    }
 }
 
 /// Takes the faults that the file names out of `topology`.

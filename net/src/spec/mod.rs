@@ -77,6 +77,17 @@ pub struct Spec {
     pub settings: toml::Table,
 }
 
+impl Spec {
+    /// The same network under another algorithm, or the default one, with its default options.
+    #[must_use]
+    pub fn routed_by(mut self, algorithm: Option<&str>) -> Self {
+        self.routing.algorithm = algorithm.map(str::to_owned);
+        self.routing.options.clear();
+        (self.routing.programmable, self.routing.repair) = (false, None);
+        self
+    }
+}
+
 fn default_name() -> String {
     "noc".to_owned()
 }

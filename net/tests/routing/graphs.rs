@@ -79,3 +79,15 @@ fn up_down_never_climbs_after_it_has_descended() {
     let network = network("kind = 'ring', nodes = 6", "up-down;routing.root=0");
     assert_eq!(routes(&network, 2, 4), [[2, 1, 0, 5, 4]]);
 }
+
+#[test]
+fn shortest_takes_what_it_needs_by_name_and_gives_way_to_up_down_by_default() {
+    let ring = "kind = 'graph', links = [[0,1], [1,2], [2,3], [3,4], [4,5], [5,0]]";
+    let by_default = |settings| with_file(ring, settings, "").map(|net| net.routes.algorithm);
+    assert_eq!(by_default("").unwrap(), "shortest");
+    assert_eq!(by_default("router.vcs=1").unwrap(), "up-down");
+    let refusal = by_default("router.vcs=1;routing.algorithm=shortest").unwrap_err();
+    assert!(refusal.message.contains("needs 2 virtual channels"), "{refusal}");
+    // A key of `up-down` does not make it the default.
+    assert_eq!(by_default("router.vcs=1;routing.root=0").unwrap_err().key, "routing.root");
+}

@@ -1,3 +1,5 @@
+//! `check`: one report, of which each module here words a part.
+
 mod deadlines;
 mod deadlock;
 mod faults;

@@ -5,7 +5,7 @@ use clap::Args;
 use nocsmith_net::analysis::{CostModel, disjoint_paths};
 use nocsmith_net::paths::{far_pair, follow};
 use nocsmith_net::spec::Switching;
-use nocsmith_net::{LinkId, Network};
+use nocsmith_net::{LinkId, Network, Topology};
 use nocsmith_sim::bounds::lone_latency;
 use serde_json::{Value, json};
 
@@ -96,13 +96,7 @@ impl Message {
             best.packet, best.time
         ));
 
-        let ends =
-            [inner[0], route[route.len() - 1]].map(|link| network.topology.link(link).from.node());
-        let sets =
-            ends[0].zip(ends[1]).map(|(from, to)| disjoint_paths(&network.topology, from, to));
-        let splits: Vec<(usize, u32)> = (sets.iter().flatten())
-            .map(|paths| (paths.len(), paths.iter().map(Vec::len).max().unwrap_or(0) as u32))
-            .collect();
+        let splits = splits(&network.topology, route);
         let time = |&(paths, hops): &(usize, u32)| model.wormhole(hops, flits / paths as f64);
         match splits.iter().min_by(|a, b| time(a).total_cmp(&time(b))) {
             Some(split @ (paths @ 2.., longest)) => text.more(format!(
@@ -131,4 +125,12 @@ impl Message {
             "disjoint": disjoint.collect::<Vec<_>>(),
         })
     }
+}
+
+/// Each number of disjoint paths between the end nodes of `route`, with the hops of the longest.
+fn splits(topology: &Topology, route: &[LinkId]) -> Vec<(usize, u32)> {
+    let [from, to] = [route[1], route[route.len() - 1]].map(|link| topology.link(link).from.node());
+    let sets = from.zip(to).map(|(from, to)| disjoint_paths(topology, from, to));
+    let longest = |paths: &[Vec<LinkId>]| paths.iter().map(Vec::len).max().unwrap_or(0) as u32;
+    sets.iter().flatten().map(|paths| (paths.len(), longest(paths))).collect()
 }

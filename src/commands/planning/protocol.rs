@@ -1,3 +1,5 @@
+//! `tables --protocol`.
+
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 

@@ -8,6 +8,7 @@ use nocsmith_net::{Error, Network, Result, Source};
 use nocsmith_sim::Report;
 use nocsmith_sim::traffic::{Offer, with_workload};
 use rayon::prelude::*;
+use serde_json::{Map, Value, json};
 use toml::Table;
 
 use super::plan::{MOST_DESIGNS, Plan, check_count};
@@ -68,6 +69,12 @@ impl Design {
         let mut network = self.network.clone();
         (network.spec.traffic.load, network.spec.run.seed) = (load, seed);
         network
+    }
+
+    /// The choices with numbers as numbers, and lists as lists.
+    pub(super) fn typed_choices(&self) -> Map<String, Value> {
+        let typed = |text: &str| text.parse::<toml::Value>().map_or(text.into(), |v| json!(v));
+        self.choices.iter().map(|(key, value)| (key.clone(), typed(value))).collect()
     }
 
     pub(super) fn simulate(&self, load: Option<f64>, seed: u64) -> Result<Report> {

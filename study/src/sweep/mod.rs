@@ -3,15 +3,19 @@
 //! Which runs are made depends on the plan and on their results alone, never on timing. So a
 //! resumed or sharded sweep ends with the same results as a plain one.
 
+mod curve;
 mod design;
+mod estimate;
 mod plan;
 mod point;
 mod search;
 mod store;
 
+pub use curve::Curve;
 pub use design::Design;
+pub use estimate::Estimate;
 pub use plan::{Plan, Shard};
-pub use point::{Curve, Estimate, Point};
+pub use point::Point;
 pub use store::Store;
 
 use nocsmith_net::routing::Algorithms;

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod booksim_figures;
+mod designs;
 mod families;
 mod import;
 mod report;

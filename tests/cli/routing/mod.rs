@@ -1,17 +1,11 @@
-//! `init`, `check`, `route`, `tables` and `draw`, and every algorithm as a circuit.
+//! `init`, `check`, `route`, `tables` and `draw`.
 
-#[path = "../../../examples/own_routing.rs"]
-#[expect(dead_code, reason = "the example's `main` runs only as a program of its own")]
+mod circuits;
 mod own_routing;
 
-use std::process::Command;
-
-use nocsmith::net::routing::Algorithms;
-use nocsmith::net::{LinkId, Network, Source, proof};
-use nocsmith::sim::{Status, simulate};
 use serde_json::json;
 
-use crate::support::{Project, Run};
+use crate::support::Project;
 
 #[test]
 fn init_writes_a_file_that_passes_check_and_asks_about_forwarding() {
@@ -95,68 +89,6 @@ fn draw_writes_routes_deadlocks_and_dot() {
     project.run("draw net.toml -o net.dot").expect(0);
     assert_eq!(project.read("net.dot").matches("->").count(), 64);
     project.run("draw net.toml -o net.png").expect(2);
-}
-
-#[test]
-fn every_algorithm_agrees_with_its_circuit() {
-    let on = |topology: &'static str, names: &'static str| {
-        names.split(' ').map(move |name| (topology, name))
-    };
-    let cases = on(
-        "kind = 'mesh', size = [3, 3]",
-        "xy-yx double-y hop-count negative-hop dimension-reversal origin-based interval",
-    )
-    .chain(on("kind = 'mesh', size = [2, 2, 2]", "planar-adaptive"))
-    .chain(on("kind = 'torus', size = [4, 2], endpoints_per_router = 2", "xy escape"))
-    .chain(on("kind = 'ring', nodes = 5, one_way = true", "xy high-low up-down interval"))
-    .chain(on("kind = 'hypercube', dimensions = 3", "e-cube extended-e-cube p-cube"))
-    .chain(on("kind = 'tree', levels = 3, leaves_only = true", "interval shortest"))
-    .chain(on(
-        "kind = 'graph', links = [[0,1], [1,2], [2,3], [3,4], [4,0], [0,1]]",
-        "shortest up-down escape",
-    ));
-    for (topology, algorithm) in cases {
-        let project = Project::new(&format!(
-            "topology = {{ {topology} }}\nrouting.algorithm = '{algorithm}'"
-        ));
-        let report = project.json("verify net.toml --simulator builtin --cycles 300");
-        assert!(
-            report["mismatches"] == 0 && report["flits"].as_u64() > Some(50),
-            "{algorithm}: {report}"
-        );
-    }
-}
-
-#[test]
-fn the_example_of_a_users_own_routing_is_short_proved_and_makes_its_own_choice() {
-    assert!(include_str!("../../../examples/own_routing.rs").lines().count() < 50);
-    let source = Source::from_text(include_str!("../../../examples/mesh_xy.toml"));
-    let spec = source.set("routing.algorithm=east-last").parse().unwrap();
-    let algorithms = Algorithms::default().with("east-last", own_routing::build);
-    let network = Network::build_with(spec, &algorithms).unwrap();
-    let proof = proof::prove(&network).unwrap();
-    assert!(proof.is_sound() && network.routes.adaptive);
-    assert_eq!((proof.channels, proof.dependencies), (48, 86));
-    assert_eq!(network.preference(LinkId(0)), [0, 0, 1, 1, 1]);
-    assert_eq!(simulate(&network).unwrap().status, Status::Steady);
-}
-
-#[test]
-fn that_example_runs_as_a_program() {
-    let project = Project::example("mesh_xy.toml");
-    let run = |arguments: &[&str]| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
-        cargo.args(["run", "--quiet", "--locked", "--example", "own_routing"]);
-        // With the features of this test, the example that was built beside it is still fresh.
-        cargo.args(cfg!(feature = "rust-hdl").then_some("--all-features")).arg("--");
-        cargo.args(arguments).arg(project.path("net.toml"));
-        Run::of(cargo.args(["--set", "routing.algorithm=east-last", "--json"])).expect(0).json()
-    };
-    let check = run(&["check"]);
-    assert_eq!([&check["algorithm"], &check["deadlock"]], ["east-last", "free"]);
-    let verify = run(&["verify", "--simulator", "builtin", "--cycles", "300"]);
-    assert!(verify["mismatches"] == 0 && verify["flits"].as_u64() > Some(50), "{verify}");
 }
 
 #[test]

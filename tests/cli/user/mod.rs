@@ -8,6 +8,5 @@ mod limits;
 mod links;
 mod saved_files;
 mod schema;
-mod sweeps;
 
 const MESH: &str = "[topology]\nkind = \"mesh\"\nsize = [2, 2]\n";

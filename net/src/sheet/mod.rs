@@ -4,6 +4,9 @@
 //! Its separator (comma, semicolon or tab) holds for the file. Letter case, padding, blank rows and
 //! rows that start with `#` are ignored.
 
+mod lines;
+mod values;
+
 use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
@@ -11,9 +14,9 @@ use std::io::{BufRead, BufReader, Chain, Read};
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
+use lines::PlainLines;
 
 const MOST_TITLE_LINES: u64 = 20;
-const LONGEST_LINE: usize = 1 << 20;
 /// A comment that is read after the file. A cell can hold it only if its quote is never closed.
 const END: &str = "\n#\0\n";
 
@@ -34,8 +37,7 @@ impl Sheet {
     /// columns are taken for the user's notes, unless they look like a misspelt optional one.
     pub fn open(path: &Path, required: &[&str], optional: &[&str]) -> Result<Self> {
         let unreadable = |error| Error::unreadable(path, &error);
-        let file = File::open(path).map_err(unreadable)?;
-        let file = PlainLines { file, after_return: false, line_bytes: 0 };
+        let file = PlainLines::new(File::open(path).map_err(unreadable)?);
         let mut file = BufReader::new(file.chain(END.as_bytes()));
         for header_line in 1..=MOST_TITLE_LINES {
             let mut line = String::new();
@@ -132,94 +134,6 @@ impl Sheet {
 
     pub fn text(&self, column: &str) -> Result<&str> {
         self.cell(column).ok_or_else(|| self.error(format!("`{column}` is empty")))
-    }
-
-    /// A finite number, with a decimal point or comma. One that may have thousands is refused.
-    pub fn number(&self, column: &str) -> Result<f64> {
-        let text = self.text(column)?;
-        // Semicolons part the cells where the comma is the decimal mark.
-        let (grouping, name) = if self.separator == b';' { ('.', "point") } else { (',', "comma") };
-        let comma = text.contains(',');
-        if looks_grouped(text, grouping) {
-            return Err(self
-                .error(format!("`{column}` is `{text}`, which could be a decimal or thousands"))
-                .help(format!("write it without a {name}, or with a fourth decimal")));
-        } else if text.contains([',', '.'])
-            && self.decimal_commas.replace(Some(comma)) == Some(!comma)
-        {
-            return Err(self
-                .error(format!(
-                    "`{column}` is `{text}`, so the file mixes decimal points and commas"
-                ))
-                .help("use one of the two throughout, and no mark for thousands"));
-        }
-        let number =
-            text.replacen(',', ".", 1).parse().ok().filter(|number: &f64| number.is_finite());
-        number.ok_or_else(|| self.error(format!("`{column}` is `{text}`, which is not a number")))
-    }
-
-    /// Yes or no, in any of the usual words. An empty cell is a no.
-    pub fn flag(&self, column: &str) -> Result<bool> {
-        match self.cell(column).unwrap_or("no").to_lowercase().as_str() {
-            "true" | "yes" | "y" | "x" | "1" | "1.0" => Ok(true),
-            "false" | "no" | "n" | "-" | "0" | "0.0" => Ok(false),
-            text => Err(self.error(format!("`{column}` is `{text}`")).help("write true or false")),
-        }
-    }
-
-    /// A whole number, 0 or more. Other programs write those as `3.0` or `1.200e+03` too.
-    pub fn whole(&self, column: &str) -> Result<u64> {
-        let text = self.text(column)?;
-        text.parse().ok().or_else(|| whole_with_decimals(text)).ok_or_else(|| {
-            self.error(format!("`{column}` is `{text}`"))
-                .help("write a whole number, 0 or more, in plain digits")
-        })
-    }
-}
-
-/// Whether `mark` stands in `text` where a mark for thousands would.
-fn looks_grouped(text: &str, mark: char) -> bool {
-    text.rsplit_once(mark).is_some_and(|(whole, rest)| {
-        !whole.is_empty() && whole != "0" && rest.len() == 3 && rest.parse::<u16>().is_ok()
-    })
-}
-
-/// `None` unless every digit is there: a spreadsheet shows 1234 as `1.23E+03`.
-fn whole_with_decimals(text: &str) -> Option<u64> {
-    if looks_grouped(text, '.') || looks_grouped(text, ',') {
-        return None;
-    }
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, decimals) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
-    let (digits, zeros) = decimals.split_at_checked(exponent.parse().ok()?)?;
-    zeros.bytes().all(|digit| digit == b'0').then(|| format!("{whole}{digits}").parse().ok())?
-}
-
-/// Ends every line with a line feed alone, which is all that the CSV reader counts lines by.
-struct PlainLines {
-    file: File,
-    after_return: bool,
-    line_bytes: usize,
-}
-
-impl Read for PlainLines {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        loop {
-            let (count, mut kept) = (self.file.read(buffer)?, 0);
-            for index in 0..count {
-                let byte = buffer[index];
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(!(self.after_return && byte == b'\n'));
-                self.after_return = byte == b'\r';
-            }
-            let line_end = buffer[..kept].iter().rposition(|&byte| byte == b'\n');
-            self.line_bytes = line_end.map_or(self.line_bytes + kept, |end| kept - end);
-            if self.line_bytes > LONGEST_LINE {
-                return Err(std::io::Error::other("a line is longer than 1 MiB"));
-            } else if kept > 0 || count == 0 {
-                return Ok(kept);
-            }
-        }
     }
 }
 

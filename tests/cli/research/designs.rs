@@ -1,5 +1,8 @@
-use super::MESH;
+//! What a sweep makes of the keys and entries of its file.
+
 use crate::support::Project;
+
+const MESH: &str = "topology = { kind = 'mesh', size = [2, 2] }\n";
 
 #[test]
 fn a_key_that_no_design_of_a_sweep_has_is_refused() {
