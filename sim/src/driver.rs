@@ -2,7 +2,7 @@
 
 use nocsmith_net::{EndpointId, Network};
 
-use crate::engine::{Engine, Taken};
+use crate::engine::{Engine, List, PacketId, Taken};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packet {
@@ -67,7 +67,7 @@ struct Sender {
     packet: Packet,
     /// Flits still to send. 0 between packets.
     remaining: u32,
-    /// Whether it is in the list of active sources.
+    /// Whether it is in one of the lists of sources.
     active: bool,
     alarm: u64,
     /// The latest cycle in which it had nothing to send.
@@ -83,7 +83,13 @@ pub struct Driver<'a> {
     /// Packets that were refused, cut short or thrown away so far.
     pub packets_dropped: u64,
     senders: Vec<Sender>,
-    active: Vec<EndpointId>,
+    /// The sources whose packet has begun, and needs only room in order to go on.
+    feeding: List<u32>,
+    /// The other sources that may have something to send.
+    active: List<u32>,
+    /// Those that have just been fed their last flit.
+    finished: List<u32>,
+    arrived: List<PacketId>,
     woken: Vec<EndpointId>,
     calendar: Vec<Vec<EndpointId>>,
     alarms: usize,
@@ -101,7 +107,10 @@ impl<'a> Driver<'a> {
             flits_delivered: 0,
             packets_dropped: 0,
             senders: vec![sender; topology.endpoints.len()],
-            active: Vec::new(),
+            feeding: List::new(topology.endpoints.len()),
+            active: List::new(topology.endpoints.len()),
+            finished: List::new(topology.endpoints.len()),
+            arrived: List::new(topology.endpoints.len()),
             woken: topology.endpoint_ids().filter(|&id| topology.entry(id).is_some()).collect(),
             calendar: vec![Vec::new(); CALENDAR_CYCLES as usize],
             alarms: 0,
@@ -111,92 +120,128 @@ impl<'a> Driver<'a> {
 
     /// Runs one cycle, and shows `observe` each packet that arrives in it.
     #[inline]
-    pub fn step(&mut self, workload: &mut impl Workload, mut observe: impl FnMut(&Delivery)) {
-        let Self { engine, under_way, woken, flits_delivered, now, .. } = self;
-        engine.step(|sink, flit, hops| {
-            let accepted = workload.accepts(sink, flit.last(), *now);
-            *flits_delivered += u64::from(accepted);
-            if accepted && flit.last() {
-                let delivery = &mut under_way[flit.packet() as usize];
-                (delivery.delivered, delivery.hops) = (*now, hops);
-                workload.delivered(delivery, woken);
-                observe(delivery);
-            }
-            accepted
-        });
-        for &(_, packet) in self.engine.discarded() {
-            self.under_way[packet as usize].delivered = self.now;
-            self.packets_dropped += 1;
-        }
+    pub fn step(&mut self, workload: &mut impl Workload, observe: impl FnMut(&Delivery)) {
+        self.deliver(workload, observe);
         self.wake_sources();
-        let mut active = std::mem::take(&mut self.active);
-        let mut kept = 0;
-        for index in 0..active.len() {
-            let source = active[index];
-            active[kept] = source;
-            kept += usize::from(self.run_source(source, workload));
-        }
-        active.truncate(kept);
-        self.active = active;
+        self.feed_sources();
+        self.run_sources(workload);
+        std::mem::swap(&mut self.active, &mut self.finished);
         self.now += 1;
     }
 
-    #[inline]
-    fn wake_sources(&mut self) {
-        for source in self.calendar[(self.now % CALENDAR_CYCLES) as usize].drain(..) {
-            self.alarms -= 1;
-            if self.senders[source.index()].alarm == self.now {
-                self.woken.push(source);
-            }
+    #[inline(always)]
+    fn deliver(&mut self, workload: &mut impl Workload, mut observe: impl FnMut(&Delivery)) {
+        let (now, mut flits, mut arrived) = (self.now, 0, self.arrived.appender());
+        self.engine.step(|sink, flit, _| {
+            let accepted = workload.accepts(sink, flit.last(), now);
+            flits += u64::from(accepted);
+            arrived.push_if(accepted & flit.last(), flit.packet());
+            accepted
+        });
+        drop(arrived);
+        self.flits_delivered += flits;
+        for &packet in self.arrived.take() {
+            let delivery = &mut self.under_way[packet as usize];
+            (delivery.delivered, delivery.hops) = (now, self.engine.hops_of(packet));
+            workload.delivered(delivery, &mut self.woken);
+            observe(delivery);
         }
-        for source in self.woken.drain(..) {
-            let sender = &mut self.senders[source.index()];
+        for &(_, packet) in self.engine.discarded() {
+            self.under_way[packet as usize].delivered = now;
+            self.packets_dropped += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn wake_sources(&mut self) {
+        let (now, senders, mut active) = (self.now, &mut self.senders, self.active.appender());
+        let mut wake = |source: EndpointId, sender: &mut Sender| {
             if !std::mem::replace(&mut sender.active, true) {
-                sender.idle_at = self.now;
-                self.active.push(source);
+                sender.idle_at = now;
+                active.push(source.0);
+            }
+        };
+        self.woken.drain(..).for_each(|source| wake(source, &mut senders[source.index()]));
+        let alarms = &mut self.calendar[(now % CALENDAR_CYCLES) as usize];
+        self.alarms -= alarms.len();
+        for source in alarms.drain(..) {
+            if senders[source.index()].alarm == now {
+                wake(source, &mut senders[source.index()]);
             }
         }
     }
 
-    /// Returns whether the source stays active.
     #[inline(always)]
-    fn run_source(&mut self, source: EndpointId, workload: &mut impl Workload) -> bool {
-        let sender = &mut self.senders[source.index()];
-        if sender.remaining == 0 {
-            let next = workload.next(source, self.now);
-            let Next::Send(packet) = next else {
-                if let Next::At(cycle) = next {
-                    sender.alarm = cycle.clamp(self.now + 1, self.now + CALENDAR_CYCLES - 1);
-                    self.calendar[(sender.alarm % CALENDAR_CYCLES) as usize].push(source);
-                    self.alarms += 1;
-                }
-                sender.active = false;
-                return false;
-            };
-            (sender.packet, sender.remaining) = (packet, packet.flits);
-        }
-        let packet = sender.packet;
-        match self.engine.offer(source, packet.destination, sender.remaining == 1) {
-            Taken::No => return true,
-            Taken::Sent(id) if sender.remaining == packet.flits => {
-                let delivery =
-                    Delivery { source, packet, injected: self.now, delivered: UNDER_WAY, hops: 0 };
-                if self.under_way.len() <= id as usize {
-                    self.under_way.resize(id as usize + 1, Delivery { delivered: 0, ..delivery });
-                }
-                self.under_way[id as usize] = delivery;
+    fn feed_sources(&mut self) {
+        let (mut feeder, mut finished) = (self.engine.feeder(), self.finished.appender());
+        let senders = self.senders.as_mut_slice();
+        self.feeding.retain(|source| {
+            let remaining = &mut senders[source as usize].remaining;
+            *remaining -= u32::from(feeder.feed(EndpointId(source), *remaining == 1));
+            finished.push_if(*remaining == 0, source);
+            *remaining != 0
+        });
+    }
+
+    #[inline(always)]
+    fn run_sources(&mut self, workload: &mut impl Workload) {
+        let (mut feeding, mut later) = (self.feeding.appender(), self.finished.appender());
+        for source in self.active.take().iter().map(|&source| EndpointId(source)) {
+            let sender = &mut self.senders[source.index()];
+            if sender.remaining == 0 {
+                let next = workload.next(source, self.now);
+                let Next::Send(packet) = next else {
+                    if let Next::At(cycle) = next {
+                        sender.alarm = cycle.clamp(self.now + 1, self.now + CALENDAR_CYCLES - 1);
+                        self.calendar[(sender.alarm % CALENDAR_CYCLES) as usize].push(source);
+                        self.alarms += 1;
+                    }
+                    sender.active = false;
+                    continue;
+                };
+                (sender.packet, sender.remaining) = (packet, packet.flits);
             }
-            Taken::Sent(_) => {}
-            Taken::Dropped => self.packets_dropped += u64::from(sender.remaining == 1),
+            let packet = sender.packet;
+            let taken = self.engine.offer(source, packet.destination, sender.remaining == 1);
+            match taken {
+                Taken::Sent(id) if sender.remaining == packet.flits => {
+                    let delivery = Delivery {
+                        source,
+                        packet,
+                        injected: self.now,
+                        delivered: UNDER_WAY,
+                        hops: 0,
+                    };
+                    if self.under_way.len() <= id as usize {
+                        self.under_way
+                            .resize(id as usize + 1, Delivery { delivered: 0, ..delivery });
+                    }
+                    self.under_way[id as usize] = delivery;
+                }
+                Taken::No | Taken::Sent(_) => {}
+                Taken::Dropped => self.packets_dropped += u64::from(sender.remaining == 1),
+            }
+            sender.remaining -= u32::from(taken != Taken::No);
+            let feeds = matches!(taken, Taken::Sent(_))
+                && sender.remaining > 0
+                && self.engine.has_plain_sources();
+            feeding.push_if(feeds, source.0);
+            later.push_if(!feeds, source.0);
         }
-        sender.remaining -= 1;
-        true
+    }
+
+    fn busy_sources(&self) -> impl Iterator<Item = EndpointId> {
+        self.active
+            .as_slice()
+            .iter()
+            .chain(self.feeding.as_slice())
+            .map(|&source| EndpointId(source))
     }
 
     /// Whether the network is empty and every source sleeps, so that nothing more will happen.
     pub fn is_finished(&self) -> bool {
         self.engine.is_empty()
-            && self.active.is_empty()
+            && self.busy_sources().next().is_none()
             && self.woken.is_empty()
             && self.alarms == 0
     }
@@ -209,7 +254,7 @@ impl<'a> Driver<'a> {
 
     /// Whether some source is still sending packets created before `cycle`.
     pub fn is_sending_older_than(&self, cycle: u64) -> bool {
-        self.active.iter().any(|source| self.senders[source.index()].packet.created < cycle)
+        self.busy_sources().any(|source| self.senders[source.index()].packet.created < cycle)
     }
 
     /// Whether a packet created before `cycle` is in the network.

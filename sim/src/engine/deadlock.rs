@@ -1,71 +1,89 @@
 //! Finds flits that can never move again, even while the rest of the network runs.
 
-use nocsmith_net::ids::{low_bits, ones};
+use nocsmith_net::ids::ones;
+use nocsmith_net::routing::Candidate;
 use nocsmith_net::{Error, LinkId, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
-use super::fabric::Stage;
+use super::arena::At;
+use super::records::Channel;
+
+/// A channel, as its link and VC.
+type Name = (LinkId, u32);
 
 impl Engine<'_> {
     /// The channels, as link and VC, whose front flits wait only for each other.
     pub fn deadlocked_channels(&self) -> Vec<(LinkId, u32)> {
-        let channel = |id: u32| &self.fabric.channels[id as usize];
-        let mut waiting = self.routers.occupied.as_slice().to_vec();
-        waiting.retain(|&id| channel(id).count > 0 && channel(id).stage != Stage::Unrouted);
-        let holders = waiting.iter().filter(|&&id| channel(id).stage == Stage::Moving);
-        let owners: FxHashMap<u32, u32> = holders.map(|&id| (channel(id).next, id)).collect();
-        let mut stuck: FxHashSet<u32> = waiting.iter().copied().collect();
+        let mut waiting: Vec<Name> = self.routed().collect();
+        let holders = waiting.iter().filter(|&&name| !self.named(name).waiting);
+        let owners: FxHashMap<Name, Name> =
+            holders.map(|&name| (self.name_of(self.named(name).next), name)).collect();
+        let mut stuck: FxHashSet<Name> = waiting.iter().copied().collect();
         loop {
             let before = waiting.len();
-            waiting.retain(|&id| self.is_blocked(id, &stuck, &owners) || !stuck.remove(&id));
+            waiting.retain(|&name| self.is_blocked(name, &stuck, &owners) || !stuck.remove(&name));
             if waiting.len() == before {
                 break;
             }
         }
         waiting.sort_unstable();
-        let vc_bits = self.fabric.vc_bits;
-        waiting.into_iter().map(|id| (LinkId(id >> vc_bits), id & low_bits(vc_bits))).collect()
+        waiting
     }
 
     /// Fails if a head stands where the routing offers it nothing. That is no deadlock, but a fault
     /// in the file.
     pub fn check_routes(&self) -> Result<()> {
-        let is_stranded = |&&id: &&u32| {
-            let choice = &self.lookup.choices[self.routers.choice_of[id as usize] as usize];
-            self.fabric.channels[id as usize].stage == Stage::Waiting
-                && choice.decision.candidates.is_empty()
-        };
-        let Some(id) = self.routers.occupied.as_slice().iter().filter(is_stranded).min() else {
-            return Ok(());
-        };
+        let is_stranded =
+            |&name: &Name| self.named(name).waiting && self.candidates(name).is_empty();
+        let Some((link, _)) = self.routed().filter(is_stranded).min() else { return Ok(()) };
         let (topology, algorithm) = (&self.network.topology, &self.network.routes.algorithm);
-        let node = topology.terminal_name(topology.link(LinkId(id >> self.fabric.vc_bits)).to);
+        let node = topology.terminal_name(topology.link(link).to);
         Err(Error::at("routing.algorithm", format!("`{algorithm}` gives a packet no way on from {node}"))
             .help("`nocsmith check` lists the stranded pairs; remove `algorithm` to get a routing that joins them"))
     }
 
-    /// Whether the front flit of `id` cannot move unless one of `stuck` does.
-    fn is_blocked(&self, id: u32, stuck: &FxHashSet<u32>, owners: &FxHashMap<u32, u32>) -> bool {
-        let (fabric, vc_bits) = (&self.fabric, self.fabric.vc_bits);
-        let stays_short_of = |next: u32, slots: u32| {
-            let depth = self.network.transport(LinkId(next >> vc_bits)).depth;
-            let buffer = &fabric.channels[next as usize];
-            depth - u32::from((buffer.written as u16).wrapping_sub(buffer.read)) < slots
-                && stuck.contains(&next)
+    /// The channels of nodes that hold a flit of a packet that has been routed.
+    fn routed(&self) -> impl Iterator<Item = Name> {
+        self.routers.routed.as_slice().iter().map(|&id| self.name_of(id))
+    }
+
+    fn name_of(&self, id: At<Channel>) -> Name {
+        let channel = &self.fabric.arena[id];
+        (self.fabric.link_id(channel.link), channel.vc.into())
+    }
+
+    fn named(&self, (link, vc): Name) -> &Channel {
+        &self.fabric.arena[self.fabric.channel(link, vc)]
+    }
+
+    /// What the head that waits at the front of a channel may take.
+    fn candidates(&self, (link, vc): Name) -> &[Candidate] {
+        let head = self.fabric.layout.peek(&self.fabric.arena, self.fabric.channel(link, vc), 0);
+        &self.network.routes.decisions[self.packets[head.packet()].choice as usize].candidates
+    }
+
+    /// Whether the front flit of a channel cannot move unless one of `stuck` does.
+    fn is_blocked(
+        &self,
+        name: Name,
+        stuck: &FxHashSet<Name>,
+        owners: &FxHashMap<Name, Name>,
+    ) -> bool {
+        let (network, channel) = (self.network, self.named(name));
+        let stays_short_of = |next: Name, slots: u32| {
+            let taken = self.named(next).fill.count();
+            network.transport(next.0).depth - u32::from(taken) < slots && stuck.contains(&next)
         };
-        if fabric.channels[id as usize].stage == Stage::Moving {
-            return stays_short_of(fabric.channels[id as usize].next, 1);
+        if !channel.waiting {
+            return stays_short_of(self.name_of(channel.next), 1);
         }
-        let choice = &self.lookup.choices[self.routers.choice_of[id as usize] as usize];
-        choice.decision.candidates.iter().all(|candidate| {
-            let first = self.lookup.output(id >> vc_bits, candidate.port) << vc_bits;
-            ones(candidate.vcs).map(|vc| first | vc).all(|next| {
-                owners.get(&next).is_some_and(|owner| stuck.contains(owner))
-                    || stays_short_of(
-                        next,
-                        self.network.head_credits(LinkId(next >> vc_bits), next - first),
-                    )
+        let node = network.topology.link(name.0).to.node().expect("only nodes route");
+        self.candidates(name).iter().all(|candidate| {
+            let link = network.topology.node(node).outputs[usize::from(candidate.port)];
+            ones(candidate.vcs).all(|vc| {
+                owners.get(&(link, vc)).is_some_and(|owner| stuck.contains(owner))
+                    || stays_short_of((link, vc), network.head_credits(link, vc))
             })
         })
     }

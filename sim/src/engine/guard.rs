@@ -51,9 +51,8 @@ impl SinkGuards {
             guard.shown_at = now;
             if accept(sink, flit, packets[flit.packet()].nodes - 1) {
                 guard.held = (!flit.last()).then(|| Flit::filler(flit.packet()));
-                if flit.last() && guard.skipped != Some(flit.packet()) {
-                    packets.release(flit.packet());
-                }
+                let ends = flit.last() && guard.skipped != Some(flit.packet());
+                packets.release_if(ends, flit.packet());
             }
             guard.held.is_some()
         });

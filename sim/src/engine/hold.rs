@@ -43,6 +43,6 @@ impl<'a> Engine<'a> {
         assert!(self.is_idle(), "tables change only while the network is idle");
         assert_eq!(loaded.topology.links.len(), self.network.topology.links.len());
         assert_eq!(loaded.routes.vcs, self.network.routes.vcs);
-        (self.network, self.lookup) = (loaded, Lookup::new(loaded, self.fabric.vc_bits));
+        (self.network, self.lookup) = (loaded, Lookup::new(loaded, &mut self.fabric));
     }
 }

@@ -3,33 +3,47 @@
 //! It has no loop over routers. Each step of a cycle is one pass over a flat list of the channels
 //! that need it, written without branches, so idle parts cost nothing and busy ones pipeline well.
 
+mod arbiter;
+mod arena;
 mod deadlock;
 mod fabric;
 mod failover;
 mod guard;
+mod heads;
 mod hold;
+mod lanes;
+mod layout;
 mod lists;
 mod lookup;
 mod packets;
+mod probes;
+mod records;
 mod router;
+mod sieve;
 mod sink;
 mod source;
 mod table;
+mod wheel;
 
 use nocsmith_net::{EndpointId, LinkId, Network};
 
+use fabric::Fabric;
+pub(crate) use lists::List;
 use packets::Packets;
 pub use packets::{Flit, PacketId};
+use records::Role;
+use router::Routers;
 pub use source::Taken;
 
 pub struct Engine<'a> {
     network: &'a Network,
     /// Counts from 1, so that a zero is older than any cycle.
     now: u64,
-    fabric: fabric::Fabric,
+    fabric: Fabric,
     lookup: lookup::Lookup<'a>,
     packets: Packets,
-    routers: router::Routers,
+    sieve: sieve::Sieve,
+    routers: Routers,
     sources: source::Sources,
     sinks: sink::Sinks,
     failover: Option<failover::Failover<'a>>,
@@ -39,14 +53,15 @@ pub struct Engine<'a> {
 impl<'a> Engine<'a> {
     /// The network just after a reset.
     pub fn new(network: &'a Network) -> Self {
-        let fabric = fabric::Fabric::new(network);
+        let mut fabric = Fabric::new(network);
         Self {
             network,
             now: 0,
-            lookup: lookup::Lookup::new(network, fabric.vc_bits),
+            lookup: lookup::Lookup::new(network, &mut fabric),
             packets: Packets::default(),
-            routers: router::Routers::new(fabric.channels.len()),
-            sources: source::Sources::new(network, fabric.vc_bits),
+            sieve: sieve::Sieve::new(fabric.links.len() * fabric.lanes),
+            routers: Routers::new(&fabric),
+            sources: source::Sources::new(network, &fabric),
             sinks: sink::Sinks::new(network),
             failover: failover::Failover::new(network),
             hold: hold::Hold::default(),
@@ -61,16 +76,37 @@ impl<'a> Engine<'a> {
     pub fn step(&mut self, accept: impl FnMut(EndpointId, Flit, u32) -> bool) {
         self.now += 1;
         self.hold.clock(self.packets.is_empty());
-        self.fabric.wheel.turn();
         if let Some(failover) = &mut self.failover {
             failover.clock(self.now, &mut self.sources);
         }
-        // A plain register passes its `ready` back within the cycle, so credits come after each side.
+        self.receive_flits();
+        // A plain register passes its `ready` back within the cycle, so receivers go first.
         self.run_sinks(accept);
-        self.fabric.receive_credits();
         self.run_routers();
         self.fabric.receive_credits();
         self.watch_sources();
+    }
+
+    /// Stores the flits that arrive, and lists each buffer that was empty with whoever reads it.
+    #[inline(never)]
+    fn receive_flits(&mut self) {
+        let Fabric { arena, layout, flits, .. } = &mut self.fabric;
+        let exits = [
+            self.routers.unrouted.taking(Role::Unrouted.empty()),
+            self.routers.routed.taking(Role::Routed.empty()),
+            self.sinks.occupied.taking(Role::Shown.empty()),
+        ];
+        let layout = *layout;
+        self.sieve.sort(
+            arena,
+            flits.turn(),
+            exits,
+            |arena, sent| arena.prefetch(sent.channel),
+            #[inline(always)]
+            |arena, sent| {
+                [sent.channel.bits(), layout.store(arena, sent.channel, sent.flit).mark()]
+            },
+        );
     }
 
     /// Whether no packet is under way.
@@ -81,6 +117,12 @@ impl<'a> Engine<'a> {
     /// The endpoint that sent a packet that is under way.
     pub fn source_of(&self, packet: PacketId) -> EndpointId {
         EndpointId(self.packets[packet].source)
+    }
+
+    /// The links between nodes that the head of a packet has crossed.
+    #[inline]
+    pub(crate) fn hops_of(&self, packet: PacketId) -> u32 {
+        self.packets[packet].nodes - 1
     }
 
     /// Sets the `path_down` input for this cycle and the following ones.
@@ -98,10 +140,10 @@ impl<'a> Engine<'a> {
         self.sinks.guards.discarded[1].iter().any(|(at, _)| *at == sink)
     }
 
-    /// The flits that have entered `link` so far.
+    /// The flits that have crossed `link` so far.
     pub fn flits_on(&self, link: LinkId) -> u64 {
-        let vc_bits = self.fabric.vc_bits;
-        let channels = &self.fabric.channels[link.index() << vc_bits..][..1 << vc_bits];
-        channels.iter().map(|channel| channel.written).sum()
+        let vcs = 0..self.network.transport(link).vcs;
+        let fills = vcs.map(|vc| self.fabric.arena[self.fabric.channel(link, vc)].fill);
+        fills.map(|fill| fill.read() + u64::from(fill.count())).sum()
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use super::table::Table;
+
 /// Names a packet while it is under way. The number is used again once its last flit is accepted.
 pub type PacketId = u32;
 
@@ -44,8 +46,11 @@ impl Flit {
 
 /// What the network knows of a packet.
 #[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 pub(super) struct Travel {
     pub header: u32,
+    /// The decision that the latest node made for its head.
+    pub choice: u32,
     pub source: u32,
     /// The nodes that its head has reached, and the link stages that it has passed.
     pub nodes: u32,
@@ -56,27 +61,44 @@ pub(super) struct Travel {
 #[derive(Default)]
 pub(super) struct Packets {
     travels: Vec<Travel>,
+    /// The first `unused` are the numbers that are free. It is as long as `travels`.
     free: Vec<PacketId>,
+    unused: usize,
 }
 
 impl Packets {
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self, travel: Travel) -> PacketId {
-        let Some(id) = self.free.pop() else {
-            self.travels.push(travel);
-            return self.travels.len() as PacketId - 1;
-        };
+        if self.unused == 0 {
+            self.grow();
+        }
+        self.unused -= 1;
+        let id = self.free[self.unused];
         self[id] = travel;
         id
     }
 
-    #[inline]
-    pub fn release(&mut self, id: PacketId) {
-        self.free.push(id);
+    #[cold]
+    fn grow(&mut self) {
+        self.free.push(0);
+        (self.free[0], self.unused) = (self.travels.len() as PacketId, 1);
+        self.travels.push(Travel::default());
+    }
+
+    /// `id` must be under way.
+    #[inline(always)]
+    pub fn release_if(&mut self, ends: bool, id: PacketId) {
+        Table(&mut self.free)[self.unused] = id;
+        self.unused += usize::from(ends);
+    }
+
+    #[inline(always)]
+    pub fn table(&mut self) -> Table<'_, Travel> {
+        Table(&mut self.travels)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.travels.len() == self.free.len()
+        self.travels.len() == self.unused
     }
 }
 

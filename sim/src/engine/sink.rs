@@ -1,113 +1,122 @@
 //! An endpoint's receiving side: it shows one packet at a time, taking its VCs in turn.
 
-use std::hint::select_unpredictable;
-
 use nocsmith_net::spec::Switching;
 use nocsmith_net::{EndpointId, Network};
 
-use super::fabric::round_robin;
+use super::arbiter::{NO_WINNER, round_robin};
+use super::arena::At;
+use super::fabric::Fabric;
 use super::guard::SinkGuards;
-use super::lists::{Event, List};
+use super::lists::List;
+use super::records::Channel;
 use super::{Engine, Flit};
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Sink {
-    link: u32,
-    /// The VCs that hold flits.
-    occupied: u32,
-    /// Whether the packet on the link's `last_vc` has been shown and has not ended.
+    /// The VCs that hold flits, until one has been chosen for this cycle.
+    requests: u32,
+    /// The VC whose turn it is, or last was.
+    vc: u8,
+    /// Whether the packet on `vc` has been shown and has not ended.
     in_packet: bool,
     guarded: bool,
 }
 
+impl Sink {
+    #[inline(always)]
+    fn choose_vc(&mut self) -> u8 {
+        let requests = std::mem::take(&mut self.requests);
+        if requests != 0 && !self.in_packet {
+            self.vc = round_robin(requests, self.vc);
+        }
+        self.vc
+    }
+}
+
 pub(super) struct Sinks {
     states: Vec<Sink>,
-    occupied: List,
-    /// For each ejection link, its endpoint.
-    endpoint_of: Vec<u32>,
+    /// Their buffers that hold flits.
+    pub occupied: List<At<Channel>>,
     pub guards: SinkGuards,
+    /// Whether each has one VC, no guard, and nothing to tell a source.
+    plain: bool,
 }
 
 impl Sinks {
     pub fn new(network: &Network) -> Self {
-        let endpoints = &network.topology.endpoints;
-        let states = endpoints.iter().map(|endpoint| Sink {
-            link: endpoint.ejection.map_or(0, |link| link.0),
-            guarded: endpoint.guard.stall_cycles.is_some(),
-            ..Sink::default()
-        });
-        Self {
-            states: states.collect(),
-            endpoint_of: network
-                .topology
-                .links
-                .iter()
-                .map(|link| link.to.endpoint().map_or(0, |id| id.0))
-                .collect(),
-            occupied: List::new(endpoints.len()),
-            guards: SinkGuards::new(network),
-        }
+        let (endpoints, vcs) = (&network.topology.endpoints, network.spec.router.ejection_vcs);
+        let guarded = endpoints.iter().map(|endpoint| endpoint.guard.stall_cycles.is_some());
+        let sink = |guarded| Sink { requests: 0, vc: NO_WINNER, in_packet: false, guarded };
+        let states: Vec<Sink> = guarded.map(sink).collect();
+        let plain = vcs == 1
+            && network.router.switching != Switching::Circuit
+            && network.routes.failover.is_none()
+            && states.iter().all(|sink| !sink.guarded);
+        let occupied = List::new(endpoints.len() * vcs as usize);
+        Self { states, occupied, guards: SinkGuards::new(network), plain }
     }
 }
 
 impl Engine<'_> {
-    #[inline]
-    pub(super) fn run_sinks(&mut self, mut accept: impl FnMut(EndpointId, Flit, u32) -> bool) {
-        let Self { network, fabric, packets, sources, failover, .. } = self;
-        let Sinks { states, occupied, endpoint_of, guards } = &mut self.sinks;
-        let (now, vc_bits) = (self.now, fabric.vc_bits);
-        let mut newly_occupied = occupied.appender();
-        for &id in fabric.wheel.take(Event::SinkFlit) {
-            let endpoint = endpoint_of[(id >> vc_bits) as usize];
-            let sink = &mut states[endpoint as usize];
-            newly_occupied.push_if(sink.occupied == 0, endpoint);
-            sink.occupied |= 1 << (id - (sink.link << vc_bits));
-            fabric.channels[id as usize].count += 1;
+    #[inline(always)]
+    pub(super) fn run_sinks(&mut self, accept: impl FnMut(EndpointId, Flit, u32) -> bool) {
+        match self.sinks.plain {
+            true => self.run_sinks_with::<true>(accept),
+            false => self.run_sinks_with::<false>(accept),
         }
-        drop(newly_occupied);
-        guards.show_held(now, packets, &mut accept);
-        let (probes, mut mover) = (network.router.switching == Switching::Circuit, fabric.mover());
-        occupied.retain(|&mut endpoint| {
-            let sink = &mut states[endpoint as usize];
-            let is_probe = probes && !sink.in_packet;
-            let last_vc = &mut mover.arbiters[sink.link].last_vc;
-            let vc = select_unpredictable(
-                sink.in_packet,
-                *last_vc,
-                round_robin(sink.occupied, *last_vc),
-            );
-            *last_vc = vc;
-            if sink.occupied >> vc & 1 == 0 {
-                return true;
+    }
+
+    /// `PLAIN` leaves out the steps that plain sinks would pass over anyway.
+    #[inline(never)]
+    fn run_sinks_with<const PLAIN: bool>(
+        &mut self,
+        mut accept: impl FnMut(EndpointId, Flit, u32) -> bool,
+    ) {
+        let Self { network, fabric, packets, sources, failover, .. } = self;
+        let Sinks { states, occupied, guards, .. } = &mut self.sinks;
+        let Fabric { arena, layout, credits, .. } = fabric;
+        let (arena, layout, now) = (&mut **arena, *layout, self.now);
+        if !PLAIN {
+            guards.show_held(now, packets, &mut accept);
+            for channel in occupied.as_slice().iter().map(|&id| &arena[id]) {
+                states[arena[channel.link].far_end as usize].requests |= 1 << channel.vc;
             }
-            sink.in_packet = true;
-            let id = sink.link << vc_bits | u32::from(vc);
-            let flit = mover.peek(id, 0);
-            let packet = packets[flit.packet()];
-            let mut show = || accept(EndpointId(endpoint), flit, packet.nodes - 1);
+        }
+        let mut credits = credits.scheduler::<false>(0);
+        occupied.retain(|id| {
+            let Channel { fill, link, level, vc, .. } = arena[id];
+            let (endpoint, flit) = (EndpointId(arena[link].far_end), layout.peek(arena, id, 0));
+            let (mut is_probe, mut guarded) = (false, false);
+            if !PLAIN {
+                let sink = &mut states[endpoint.index()];
+                if sink.choose_vc() != vc {
+                    return true;
+                }
+                is_probe = network.router.switching == Switching::Circuit && !sink.in_packet;
+                (guarded, sink.in_packet) = (sink.guarded, true);
+            }
+            let packet = packets.table()[flit.packet()];
+            let mut show = || accept(endpoint, flit, packet.nodes - 1);
             if is_probe {
                 // The acknowledgement passes a register in the sink, in each node and in each stage.
-                sources
-                    .acknowledge(packet.source, now + u64::from(1 + packet.nodes + packet.stages));
-            } else if !(if sink.guarded {
-                guards.takes(EndpointId(endpoint), flit, now, show)
-            } else {
-                show()
-            }) {
+                let cycles = 1 + packet.nodes + packet.stages;
+                sources.acknowledge(packet.source, now + u64::from(cycles));
+            } else if !(if guarded { guards.takes(endpoint, flit, now, show) } else { show() }) {
                 return true;
             }
-            mover.pop(id);
-            sink.occupied &= !(u32::from(mover.channels[id].count == 0) << vc);
-            if flit.last() {
-                sink.in_packet = false;
-                if let Some(failover) = failover {
-                    failover.packet_ended(EndpointId(packet.source), EndpointId(endpoint));
-                }
-                if !(sink.guarded && guards.holds(EndpointId(endpoint), flit.packet())) {
-                    packets.release(flit.packet());
-                }
+            arena[id].fill = fill.with_one_less(false);
+            match arena[link].credit_delay {
+                0 => arena[level] += 1,
+                delay => credits.push(delay, level),
             }
-            sink.occupied != 0
+            if !PLAIN && flit.last() {
+                states[endpoint.index()].in_packet = false;
+                let source = EndpointId(packet.source);
+                failover.iter_mut().for_each(|failover| failover.packet_ended(source, endpoint));
+            }
+            let is_held = guarded && guards.holds(endpoint, flit.packet());
+            packets.release_if(flit.last() & !is_held, flit.packet());
+            fill.count() > 1
         });
     }
 }

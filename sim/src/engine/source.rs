@@ -5,8 +5,14 @@ use std::hint::select_unpredictable;
 use nocsmith_net::spec::Switching;
 use nocsmith_net::{EndpointId, Network};
 
-use super::fabric::{NO_WINNER, credits, round_robin};
+use super::arbiter::{NO_WINNER, round_robin};
+use super::arena::{Arena, At};
+use super::fabric::{Fabric, Sent};
+use super::lanes::{Level, credits};
 use super::packets::Travel;
+use super::records::{Channel, Link};
+use super::table::Table;
+use super::wheel::Scheduler;
 use super::{Engine, Flit, PacketId};
 
 /// What became of an offered beat.
@@ -29,9 +35,12 @@ enum Phase {
 
 #[derive(Clone, Default)]
 struct Source {
-    /// The first channel of its link, and the channel of its latest packet.
-    first_channel: u32,
-    channel: u32,
+    link: At<Link>,
+    /// 0 for the endpoint of a dead router, which has no link.
+    vcs: u8,
+    /// The channel of its latest packet.
+    channel: At<Channel>,
+    level: At<Level>,
     last_vc: u8,
     phase: Phase,
     packet: PacketId,
@@ -51,31 +60,66 @@ struct Source {
     flag_at: u64,
 }
 
+/// The link from a source has no stages.
+const FLIT_DELAY: u8 = 1;
+
+/// Sends the beats of packets that have begun.
+pub(crate) struct Feeder<'a> {
+    states: Table<'a, Source>,
+    arena: &'a mut Arena,
+    flits: Scheduler<'a, Sent, true>,
+}
+
+impl Feeder<'_> {
+    /// Sends the next beat of the packet that `source` is sending, if there is room for it.
+    #[inline(always)]
+    pub fn feed(&mut self, source: EndpointId, last: bool) -> bool {
+        self.send(source, Flit::new(self.states[source.0].packet, last, false))
+    }
+
+    #[inline(always)]
+    fn send(&mut self, source: EndpointId, flit: Flit) -> bool {
+        let state = &mut self.states[source.0];
+        let has_room = credits(self.arena[state.level]) > 0;
+        self.arena[state.level] -= u16::from(has_room);
+        self.flits.push_if(has_room, FLIT_DELAY, Sent { channel: state.channel, flit });
+        state.phase = select_unpredictable(has_room & flit.last(), Phase::Idle, Phase::Sending);
+        has_room
+    }
+}
+
 pub(super) struct Sources {
     states: Vec<Source>,
     /// The sources whose stalls are limited, each with its limit.
     watched: Vec<(EndpointId, u32)>,
     sends_probes: bool,
+    /// Whether nothing but a lack of room stops a packet that has begun.
+    plain: bool,
 }
 
 impl Sources {
-    pub fn new(network: &Network, vc_bits: u32) -> Self {
+    pub fn new(network: &Network, fabric: &Fabric) -> Self {
         let topology = &network.topology;
+        let injection = |id| topology.endpoint(id).injection;
         let states = topology.endpoint_ids().map(|id| Source {
-            first_channel: topology
-                .endpoint(id)
-                .injection
-                .map_or(u32::MAX, |link| link.0 << vc_bits),
+            link: injection(id).map(|link| fabric.links[link.index()]).unwrap_or_default(),
+            vcs: injection(id).map_or(0, |link| network.transport(link).vcs as u8),
             last_vc: NO_WINNER,
             most_beats: network.guard(id).max_packet_flits.map_or(u64::MAX, u64::from),
             min_interval: network.guard(id).min_interval.unwrap_or(0),
             ..Source::default()
         });
         let senders = topology.endpoint_ids().filter(|&id| topology.entry(id).is_some());
+        let states: Vec<Source> = states.collect();
+        let watched: Vec<_> =
+            senders.filter_map(|id| Some((id, network.guard(id).stall_cycles?))).collect();
+        let sends_probes = network.router.switching == Switching::Circuit;
+        let unlimited = states.iter().all(|state| state.most_beats == u64::MAX);
         Self {
-            states: states.collect(),
-            watched: senders.filter_map(|id| Some((id, network.guard(id).stall_cycles?))).collect(),
-            sends_probes: network.router.switching == Switching::Circuit,
+            plain: unlimited && watched.is_empty() && !sends_probes,
+            states,
+            watched,
+            sends_probes,
         }
     }
 
@@ -104,18 +148,18 @@ impl Engine<'_> {
 
     #[inline(always)]
     fn can_send(&self, state: &Source) -> bool {
-        (credits(self.fabric.levels[state.channel as usize]) > 0) & (self.now >= state.ready_at)
+        (credits(self.fabric.arena[state.level]) > 0) & (self.now >= state.ready_at)
     }
 
     /// The VCs with room, or none if no packet may begin now.
     #[inline]
     fn vcs_to_begin_on(&self, state: &Source) -> u32 {
-        // The endpoint of a dead router has no link, and is always ready to drop a packet.
-        let with_room =
-            self.fabric.levels.get(state.first_channel as usize..).map_or(1, |levels| {
-                let own = levels[..1 << self.fabric.vc_bits].iter();
-                own.rev().fold(0, |vcs, &level| vcs << 1 | u32::from(credits(level) > 0))
-            });
+        let has_room = |vc: u8| credits(self.fabric.arena[state.link.level(vc.into())]) > 0;
+        // A source with no link is always ready to drop a packet.
+        let with_room = match state.vcs {
+            0 => 1,
+            vcs => (0..vcs).rev().fold(0, |higher, vc| higher << 1 | u32::from(has_room(vc))),
+        };
         if self.now >= state.begins_at && !self.hold.stops_sources() { with_room } else { 0 }
     }
 
@@ -137,25 +181,40 @@ impl Engine<'_> {
         {
             return taken;
         }
-        if !self.can_send(&self.sources.states[source.index()]) {
+        let state = &self.sources.states[source.index()];
+        let packet = state.packet;
+        if !self.can_send(state) {
             return Taken::No;
+        } else if self.sources.plain {
+            self.feeder().feed(source, last);
+            return Taken::Sent(packet);
         }
         let state = &mut self.sources.states[source.index()];
         // `watch_sources` has counted this cycle as a stall in advance.
         state.stalls = state.stalls.wrapping_sub(1);
         state.beats_left -= 1;
         let truncated = !last & (state.beats_left == 0);
-        state.phase = select_unpredictable(
-            last,
-            Phase::Idle,
-            if truncated { Phase::Dropping } else { Phase::Sending },
-        );
-        self.fabric.mover().send(
-            state.channel,
-            Flit::new(state.packet, last | truncated, truncated),
-            0,
-        );
-        Taken::Sent(state.packet)
+        self.feeder().send(source, Flit::new(packet, last | truncated, truncated));
+        if truncated {
+            self.sources.states[source.index()].phase = Phase::Dropping;
+        }
+        Taken::Sent(packet)
+    }
+
+    /// Whether, once a beat has been sent, [`Feeder::feed`] does what [`offer`](Self::offer) would
+    /// with the rest of its packet.
+    pub(crate) fn has_plain_sources(&self) -> bool {
+        self.sources.plain
+    }
+
+    #[inline(always)]
+    pub(crate) fn feeder(&mut self) -> Feeder<'_> {
+        let Fabric { arena, flits, .. } = &mut self.fabric;
+        Feeder {
+            states: Table(&mut self.sources.states),
+            arena,
+            flits: flits.scheduler(FLIT_DELAY),
+        }
     }
 
     /// Begins a packet or drops a beat. `None` if the beat is the first of a packet to send.
@@ -203,13 +262,15 @@ impl Engine<'_> {
         };
         state.packet = self.packets.admit(Travel { header, source: source.0, ..Travel::default() });
         state.last_vc = round_robin(vcs, state.last_vc);
-        state.channel = state.first_channel + u32::from(state.last_vc);
+        state.channel = self.fabric.layout.channel(state.link, state.last_vc.into());
+        state.level = state.link.level(state.last_vc.into());
         (state.phase, state.beats_left) = (Phase::Sending, state.most_beats);
         // As if `watch_sources` had counted this cycle, unless the first beat has to wait.
         state.stalls = u32::from(!self.sources.sends_probes);
         if self.sources.sends_probes {
             state.ready_at = u64::MAX;
-            self.fabric.mover().send(state.channel, Flit::new(state.packet, false, false), 0);
+            let probe = Flit::new(state.packet, false, false);
+            self.feeder().send(source, probe);
         }
     }
 
@@ -227,8 +288,10 @@ impl Engine<'_> {
                 state.stalls += 1;
                 continue;
             }
+            let filler = Flit::filler(state.packet);
+            self.feeder().send(source, filler);
+            let state = &mut self.sources.states[source.index()];
             (state.phase, state.ready_at) = (Phase::Dropping, self.now + 1);
-            self.fabric.mover().send(state.channel, Flit::filler(state.packet), 0);
         }
     }
 }

@@ -1,13 +1,23 @@
 //! Arrays that the engine's inner loops index without bounds checks.
 //!
-//! Every index is a link, channel or ring slot that
-//! the engine itself made within these arrays, or the end of a list that has room for every channel
-//! once. Builds with debug assertions, which run all tests, still check.
+//! Every index is one that the engine itself made within the array, or the end of a list that has
+//! room for every channel once. Builds with debug assertions, which run all tests, still check.
 
 use std::ops::{Index, IndexMut};
 
 /// A borrowed array. As a local variable it stays in a register.
 pub(super) struct Table<'a, T>(pub &'a mut [T]);
+
+#[cfg(target_arch = "x86_64")]
+impl<T> Table<'_, T> {
+    /// The `N` items from `index` on.
+    #[inline(always)]
+    pub fn run_at<const N: usize>(&mut self, index: usize) -> &mut [T; N] {
+        debug_assert!(index + N <= self.0.len());
+        // SAFETY: see the module's comment.
+        unsafe { &mut *self.0.as_mut_ptr().add(index).cast() }
+    }
+}
 
 /// The same, for reading only.
 pub(super) struct Shared<'a, T>(pub &'a [T]);
@@ -18,6 +28,13 @@ impl<'a, T> Shared<'a, T> {
         debug_assert!((index as usize) < self.0.len());
         // SAFETY: see the module's comment.
         unsafe { self.0.get_unchecked(index as usize) }
+    }
+
+    #[inline(always)]
+    pub fn first(&self, count: usize) -> &'a [T] {
+        debug_assert!(count <= self.0.len());
+        // SAFETY: see the module's comment.
+        unsafe { self.0.get_unchecked(..count) }
     }
 }
 

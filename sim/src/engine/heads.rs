@@ -1,0 +1,125 @@
+//! The passes of a node that only the head of a packet goes through.
+
+use std::hint::select_unpredictable;
+
+use super::Engine;
+use super::arbiter::Arbiter;
+use super::arena::{Arena, At};
+use super::lanes::{
+    FREE, any_has_room, attractions, following, head_need, most_attractive, needs_among,
+};
+use super::records::{Channel, Front};
+use super::router::Routers;
+use super::sieve::pass;
+
+impl Engine<'_> {
+    /// Keeps a head from being routed until the last flit of its packet is in the buffer.
+    pub(super) fn hold_back_incomplete(&mut self) {
+        let (arena, layout) = (&*self.fabric.arena, self.fabric.layout);
+        let Routers { unrouted, incomplete, .. } = &mut self.routers;
+        unrouted.take().iter().for_each(|&id| incomplete.appender().push(id));
+        incomplete.retain(|id| {
+            let is_whole = (0..arena[id].fill.count()).any(|at| layout.peek(arena, id, at).last());
+            unrouted.appender().push_if(is_whole, id);
+            !is_whole
+        });
+    }
+
+    /// Looks up the route of each head that has just come to the front of its buffer. `PLAIN`
+    /// leaves out what makes no difference to a plain look-up.
+    #[inline(never)]
+    pub(super) fn route_heads<const V: usize, const PLAIN: bool>(&mut self) {
+        let Self { fabric, lookup, packets, routers, .. } = self;
+        let (mut routed, mut choosing) = (routers.routed.appender(), routers.choosing.appender());
+        let (layout, lookup, mut travels) = (fabric.layout, lookup.tables(), packets.table());
+        let prefetch = |arena: &Arena, id: At<Channel>| arena.prefetch(arena[id].link);
+        pass(
+            &mut fabric.arena,
+            routers.unrouted.take(),
+            prefetch,
+            #[inline(always)]
+            |arena, _, id| {
+                routed.push(id);
+                let travel = &mut travels[layout.peek(arena, id, 0).packet()];
+                travel.nodes += 1;
+                let channel = &mut arena[id];
+                (channel.fill, channel.waiting) = (channel.fill.routed(), true);
+                let (vc, link) = (channel.vc, channel.link);
+                let (index, choice) = lookup.choice::<PLAIN>(&arena[link], vc, travel.header);
+                (travel.header, travel.choice) = (choice.rewrite.apply(travel.header), index);
+
+                let output = lookup.output(&arena[link], choice.first.port);
+                let head_needs =
+                    if PLAIN { &[head_need(1); V] } else { &arena[output.lanes()].head_needs };
+                let wanted = needs_among(head_needs, choice.first.vcs);
+                let Front::<V> { channel, needs } = &mut arena[id.front()];
+                (channel.output, *needs) = (output, wanted);
+                if !PLAIN {
+                    travel.stages += u32::from(channel.stages);
+                    let chooses = choice.candidates.len() > 1;
+                    choosing.push_if(chooses & !channel.choosing, id);
+                    channel.choosing |= chooses;
+                }
+            },
+        );
+    }
+
+    /// Points each waiting head that has several candidates at the best one that is free now.
+    #[inline(never)]
+    pub(super) fn choose_ports<const V: usize>(&mut self) {
+        let Self { fabric, lookup, packets, routers, .. } = self;
+        let (arena, layout) = (&mut *fabric.arena, fabric.layout);
+        routers.choosing.retain(|id| {
+            let channel = &mut arena[id];
+            channel.choosing = channel.waiting;
+            channel.waiting
+        });
+        let (lookup, travels) = (lookup.tables(), packets.table());
+        for &id in routers.choosing.as_slice() {
+            let Front::<V> { channel, needs } = &arena[id.front()];
+            // With nothing free, the earlier choice is not free either, and can stay.
+            let mut best = (0, channel.output, *needs);
+            for candidate in lookup.candidates(travels[layout.peek(arena, id, 0).packet()].choice) {
+                let output = lookup.output(&arena[channel.link], candidate.port);
+                let lanes = &arena[output.lanes()];
+                let wanted = needs_among(&lanes.head_needs, candidate.vcs);
+                let each = attractions(&lanes.levels, &wanted, lookup.preference(&lanes.link));
+                let sum: u32 =
+                    each.iter().map(|with_free| with_free.saturating_sub(FREE.into())).sum();
+                let merit = u32::from(u8::MAX - candidate.rank) << 24 | (sum + 1);
+                let is_better = any_has_room(&lanes.levels, &wanted) & (merit > best.0);
+                best = select_unpredictable(is_better, (merit, output, wanted), best);
+            }
+            let Front { channel, needs } = &mut arena[id.front()];
+            (_, channel.output, *needs) = best;
+        }
+    }
+
+    /// Each head that has won takes the best free VC of its port.
+    #[inline(never)]
+    pub(super) fn take_channels<const V: usize>(&mut self) {
+        let (layout, lookup) = (self.fabric.layout, self.lookup.tables());
+        let prefetch = |arena: &Arena, id: At<Channel>| arena.prefetch(arena[id].output);
+        pass(
+            &mut self.fabric.arena,
+            self.routers.movable_heads.take(),
+            prefetch,
+            #[inline(always)]
+            |arena, _, id| {
+                let Front::<V> { channel, needs } = &arena[id.front()];
+                let (output, lanes) = (channel.output, &arena[channel.output.lanes()]);
+                let won = Arbiter::claimant(lanes.link.arbiter.claim).bits() == id.bits();
+                let vc = most_attractive(attractions(
+                    &lanes.levels,
+                    needs,
+                    lookup.preference(&lanes.link),
+                ));
+                let later = *select_unpredictable(won, following(vc), needs);
+                let Front { channel, needs } = &mut arena[id.front()];
+                // Nothing reads the `next` of a head that goes on waiting.
+                (channel.next, channel.next_level) = (layout.channel(output, vc), output.level(vc));
+                (channel.waiting, *needs) = (!won, later);
+            },
+        );
+    }
+}

@@ -1,0 +1,170 @@
+//! What the engine keeps of each link and each virtual channel.
+
+use super::arbiter::Arbiter;
+use super::arena::{At, Distance};
+use super::lanes::{Level, Need, Standing};
+use super::sieve::Marks;
+
+#[repr(C)]
+pub(super) struct Link {
+    /// For the output that sends on the link.
+    pub arbiter: Arbiter,
+    /// At a node: what its decoders know of its address, and the first of those decoders.
+    pub origins: [u32; 2],
+    pub here: u32,
+    pub decoder: u32,
+    /// Where the outputs of the node are listed, or which endpoint the sink is.
+    pub far_end: u32,
+    /// Which table tells how attractive its channels are.
+    pub preference: u8,
+    /// The turns of their wheels that its flits and credits take.
+    pub flit_delay: u8,
+    pub credit_delay: u8,
+}
+
+/// A link with its values for each of `V` VCs.
+#[repr(C)]
+pub(super) struct Lanes<const V: usize> {
+    pub link: Link,
+    pub levels: [Level; V],
+    /// For the input at the link's far end.
+    pub standings: [Standing; V],
+    /// What a head needs in order to take the channel.
+    pub head_needs: [Need; V],
+}
+
+/// [`Lanes`] as seen from the level of one VC.
+#[repr(C)]
+pub(super) struct Lane<const V: usize> {
+    levels: [Level; V],
+    pub standing: Standing,
+}
+
+/// The buffer at the far end of a virtual channel, and the packet at its front.
+#[repr(C)]
+pub(super) struct Channel {
+    pub fill: Fill,
+    /// See [`Arbiter::bid`].
+    pub bid: u64,
+    pub link: At<Link>,
+    pub level: At<Level>,
+    /// The link that the front packet asks for, and the channel that it has taken there.
+    pub output: At<Link>,
+    pub next: At<Channel>,
+    pub next_level: At<Level>,
+    pub vc: u8,
+    /// Whether the front flit is a head that waits for an output channel.
+    pub waiting: bool,
+    /// Whether it is in the list of heads that choose among ports.
+    pub choosing: bool,
+    pub stages: u8,
+}
+
+/// A channel with what its front flit needs of each VC of its output.
+#[repr(C)]
+pub(super) struct Front<const V: usize> {
+    pub channel: Channel,
+    pub needs: [Need; V],
+}
+
+/// How full a buffer is, in one word: the flits that have left it so far, above 16 bits that hold
+/// its [`Role`] and the flits that are in it.
+#[derive(Clone, Copy)]
+pub(super) struct Fill(u64);
+
+/// What happens to the flit at the front of a buffer.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    /// It is a head that has yet to be routed.
+    Unrouted = 0,
+    /// It follows the route of the buffer.
+    Routed = 1 << 14,
+    /// It is shown to a sink.
+    Shown = 1 << 15,
+}
+
+impl Role {
+    #[inline(always)]
+    pub fn empty(self) -> Marks {
+        Marks::only(self as u32)
+    }
+
+    #[inline(always)]
+    pub fn with_flits(self) -> Marks {
+        Marks::between(self as u32 + 1, self as u32 + u32::from(Fill::COUNT))
+    }
+}
+
+impl Fill {
+    const COUNT: u16 = Role::Routed as u16 - 1;
+
+    pub fn empty(role: Role) -> Self {
+        Self(role as u64)
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> u16 {
+        self.0 as u16 & Self::COUNT
+    }
+
+    /// The flits that have left so far.
+    #[inline(always)]
+    pub fn read(self) -> u64 {
+        self.0 >> u16::BITS
+    }
+
+    /// A number whose lowest 14 bits are those of the flits that have arrived so far.
+    #[inline(always)]
+    pub fn write_position(self) -> u64 {
+        self.read() + self.0
+    }
+
+    /// The role and the count, for [`Role::empty`] and [`Role::with_flits`].
+    #[inline(always)]
+    pub fn mark(self) -> u32 {
+        (self.0 as u16).into()
+    }
+
+    #[inline(always)]
+    pub fn with_one_more(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    /// If `ends_route`, the role goes from routed to unrouted.
+    #[inline(always)]
+    pub fn with_one_less(self, ends_route: bool) -> Self {
+        Self(self.0 + u64::from(u16::MAX) - Role::Routed as u64 * u64::from(ends_route))
+    }
+
+    #[inline(always)]
+    pub fn routed(self) -> Self {
+        Self(self.0 + Role::Routed as u64)
+    }
+}
+
+impl At<Link> {
+    #[inline(always)]
+    pub fn lanes<const V: usize>(self) -> At<Lanes<V>> {
+        self.widened()
+    }
+
+    #[inline(always)]
+    pub fn level(self, vc: usize) -> At<Level> {
+        self.plus::<Level>(1, Distance::of_bytes(size_of::<Link>()))
+            .plus(vc, Distance::of_bytes(size_of::<Level>()))
+    }
+}
+
+impl At<Level> {
+    #[inline(always)]
+    pub fn lane<const V: usize>(self) -> At<Lane<V>> {
+        self.widened()
+    }
+}
+
+impl At<Channel> {
+    #[inline(always)]
+    pub fn front<const V: usize>(self) -> At<Front<V>> {
+        self.widened()
+    }
+}
