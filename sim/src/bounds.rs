@@ -59,6 +59,12 @@ impl Bounds {
         Self { zero_load_latency: routes.latency, ideal_load: 1.0 / busiest, sampled }
     }
 
+    /// The load at which the busiest link is full if a packet with a choice takes each link equally
+    /// often. It is no bound, but it shows a routing that funnels traffic through a few routers.
+    pub fn even_load(network: &Network, matrix: &Matrix, sizes: &[PacketSize]) -> f64 {
+        1.0 / RouteLoads::new(network, matrix, sizes, matrix.pair_count() > SAMPLES).busiest
+    }
+
     /// Whether no router could carry `load`.
     pub fn forbid(&self, load: f64) -> bool {
         const ROUNDING: f64 = 1e-9;

@@ -98,9 +98,15 @@ impl Offer {
         // A circuit holds its links while it is set up, too.
         let circuits = network.router.switching == Switching::Circuit;
         let useful = if circuits { spec.mean_flits() / bounds.zero_load_latency } else { 1.0 };
-        let load = spec.load.unwrap_or(match spec.pattern {
-            Pattern::Flows => all.written_load,
-            _ => DEFAULT_LOAD.min(DEFAULT_SHARE_OF_BOUND * useful * bounds.ideal_load),
+        let load = spec.load.unwrap_or_else(|| {
+            if spec.pattern == Pattern::Flows {
+                return all.written_load;
+            }
+            // The bound of an adaptive routing counts on its packets' being free to spread out.
+            let even = network.routes.adaptive.then(|| Bounds::even_load(network, all, &sizes));
+            let funnelled = even.filter(|&even| even < bounds.ideal_load / 2.0);
+            let limit = funnelled.unwrap_or(bounds.ideal_load);
+            DEFAULT_LOAD.min(DEFAULT_SHARE_OF_BOUND * useful * limit)
         });
         let request_load = load * (requests.written_load / all.written_load);
         let offer = Self { load, senders: all.senders(), bounds };

@@ -76,3 +76,13 @@ fn a_deadlock_is_not_taken_for_saturation_nor_the_reverse() {
     let moving = run(&format!("{flood} routing.algorithm=west-first traffic.sink_rate=0.01"));
     assert_eq!((moving.status, moving.deadlocked_channels.len()), (Status::Saturated, 0));
 }
+
+#[test]
+fn the_default_load_allows_for_a_routing_that_funnels_its_packets() {
+    let by_default = |algorithm| {
+        run(&format!("{MESH8} topology.size=[16,16] run.cycles=3000 routing.algorithm={algorithm}"))
+    };
+    // A quarter of all packets pass through the origin.
+    assert_eq!(by_default("origin-based").status, Status::Steady);
+    assert_near(by_default("odd-even").offered_load, 0.3 * 4.0 / 16.0, 1e-9);
+}
