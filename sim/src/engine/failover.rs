@@ -60,14 +60,13 @@ impl<'a> Failover<'a> {
         destination: EndpointId,
         header: u32,
     ) -> Option<u32> {
-        let Some(field) = self.network.failover_field(source, destination) else {
+        if self.network.failover_field(source, destination).is_none() {
             return Some(header);
-        };
-        let source = &mut self.sources[source.index()];
-        let mut paths = (0..field.radix).map(|step| (field.get(header) + step) % field.radix);
-        let path = paths.find(|path| source.down >> path & 1 == 0)?;
-        source.under_way += 1;
-        Some(header & !field.mask() | field.put(path))
+        }
+        let paths = self.network.routes.failover.as_ref()?;
+        let (broken, source) =
+            (paths.broken_paths(source, destination), &mut self.sources[source.index()]);
+        paths.avoiding(source.down | broken, header).inspect(|_| source.under_way += 1)
     }
 
     pub fn packet_ended(&mut self, source: EndpointId, destination: EndpointId) {
