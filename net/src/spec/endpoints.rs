@@ -10,7 +10,7 @@ use crate::topology::Reference;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an [[endpoint]] entry")]
 pub struct EndpointSpec {
-    /// A name such as "dram", or an array such as "cpu[4]", which gives cpu0 to cpu3.
+    /// A name such as "dram", or an array such as `"cpu[4]"`, which gives cpu0 to cpu3.
     pub name: String,
     /// The endpoint id of the first element, or a list with one for each. Default: the lowest ids
     /// that have no name yet.

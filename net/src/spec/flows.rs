@@ -11,7 +11,7 @@ use crate::topology::Reference;
 pub struct FlowSpec {
     /// What reports call the flow, beside its endpoints.
     pub name: Option<String>,
-    /// An endpoint's id or name, a whole array ("sensor"), or part of one ("sensor[0-9]").
+    /// An endpoint's id or name, a whole array ("sensor"), or part of one (`"sensor[0-9]"`).
     #[serde(alias = "from")]
     pub source: Reference,
     /// As `source`. Each source gets a flow to each destination.

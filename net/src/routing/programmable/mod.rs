@@ -1,6 +1,6 @@
 //! Routes that are kept in RAM, so that a built network can be repaired round later faults.
 //!
-//! Any deterministic routing is turned into an [`Image`]: for each input channel and destination one
+//! Any deterministic routing is turned into an *image*: for each input channel and destination one
 //! output channel, and for each pair whether the source may send.
 
 mod image;
