@@ -1,5 +1,6 @@
 //! Faults through the command line.
 
+mod failover;
 mod programmable;
 mod random_sets;
 

@@ -30,6 +30,7 @@ pub use context::Context;
 
 use super::Routing;
 use crate::topology::Family;
+use crate::topology::kus::Form;
 use crate::{Error, Result, Spec, Topology, forwarding, limits};
 
 /// Makes a relation for a topology, or says why the two do not suit each other.
@@ -122,7 +123,9 @@ impl Algorithms {
 
 /// The topology's safe deterministic algorithm.
 pub fn default_for(topology: &Topology) -> &'static str {
-    match topology.family {
+    match &topology.family {
+        // Its sources steer round faults themselves.
+        Family::Kus(kus) if kus.form == Form::FaultTolerant => "self-routing",
         _ if topology.damage.is_some() => "shortest",
         Family::Grid(_) => "xy",
         Family::Graph => "shortest",

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use super::{Algorithms, compile};
 use crate::proof::prove;
+use crate::topology::kus::Kus;
 use crate::{Error, Network, Result, Spec};
 use image::Image;
 
@@ -52,7 +53,9 @@ impl Network {
     /// The same circuit routed round the faults of `spec`, on the virtual channels that it has.
     pub fn repaired(&self, spec: Spec, algorithms: &Algorithms) -> Result<Self> {
         let built = self.as_built();
-        let mut fixed = spec.clone().routed_by(spec.routing.repair.as_deref());
+        // Failover gives a pair several routes, which no table by destination holds.
+        let without_failover = Kus::of(&built.topology).map(|_| "shortest");
+        let mut fixed = spec.clone().routed_by(spec.routing.repair.as_deref().or(without_failover));
         fixed.router.vcs = Some(built.routes.vcs);
         let fixed = Self::build_with(fixed, algorithms)
             .map_err(|error| error.rekeyed("routing.algorithm", "routing.repair"))?;
