@@ -75,7 +75,7 @@ struct Sender {
 }
 
 pub struct Driver<'a> {
-    pub engine: Engine<'a>,
+    engine: Engine<'a>,
     /// The cycle that [`step`](Self::step) runs next.
     pub now: u64,
     /// Flits accepted by sinks so far.
@@ -87,8 +87,9 @@ pub struct Driver<'a> {
     feeding: List<u32>,
     /// The other sources that may have something to send.
     active: List<u32>,
-    /// Those that have just been fed their last flit.
-    finished: List<u32>,
+    /// Those that will be active in the next cycle.
+    later: List<u32>,
+    /// The packets whose last flit a sink has accepted in this cycle.
     arrived: List<PacketId>,
     woken: Vec<EndpointId>,
     calendar: Vec<Vec<EndpointId>>,
@@ -109,13 +110,17 @@ impl<'a> Driver<'a> {
             senders: vec![sender; topology.endpoints.len()],
             feeding: List::new(topology.endpoints.len()),
             active: List::new(topology.endpoints.len()),
-            finished: List::new(topology.endpoints.len()),
+            later: List::new(topology.endpoints.len()),
             arrived: List::new(topology.endpoints.len()),
             woken: topology.endpoint_ids().filter(|&id| topology.entry(id).is_some()).collect(),
             calendar: vec![Vec::new(); CALENDAR_CYCLES as usize],
             alarms: 0,
             under_way: Vec::new(),
         }
+    }
+
+    pub fn engine(&self) -> &Engine<'a> {
+        &self.engine
     }
 
     /// Runs one cycle, and shows `observe` each packet that arrives in it.
@@ -125,7 +130,7 @@ impl<'a> Driver<'a> {
         self.wake_sources();
         self.feed_sources();
         self.run_sources(workload);
-        std::mem::swap(&mut self.active, &mut self.finished);
+        std::mem::swap(&mut self.active, &mut self.later);
         self.now += 1;
     }
 
@@ -173,19 +178,19 @@ impl<'a> Driver<'a> {
 
     #[inline(always)]
     fn feed_sources(&mut self) {
-        let (mut feeder, mut finished) = (self.engine.feeder(), self.finished.appender());
+        let (mut feeder, mut later) = (self.engine.feeder(), self.later.appender());
         let senders = self.senders.as_mut_slice();
         self.feeding.retain(|source| {
             let remaining = &mut senders[source as usize].remaining;
             *remaining -= u32::from(feeder.feed(EndpointId(source), *remaining == 1));
-            finished.push_if(*remaining == 0, source);
+            later.push_if(*remaining == 0, source);
             *remaining != 0
         });
     }
 
     #[inline(always)]
     fn run_sources(&mut self, workload: &mut impl Workload) {
-        let (mut feeding, mut later) = (self.feeding.appender(), self.finished.appender());
+        let (mut feeding, mut later) = (self.feeding.appender(), self.later.appender());
         for source in self.active.take().iter().map(|&source| EndpointId(source)) {
             let sender = &mut self.senders[source.index()];
             if sender.remaining == 0 {

@@ -60,7 +60,7 @@ fn flood(settings: &str, seed: u64) -> Flood {
         assert!(
             driver.now < 3 * FLOOD_CYCLES,
             "{settings}: stuck in {:?}",
-            driver.engine.deadlocked_channels()
+            driver.engine().deadlocked_channels()
         );
         driver.step(&mut flood, |_| {});
     }

@@ -76,7 +76,7 @@ pub fn replay(
     while !driver.is_finished() {
         driver.step(&mut calls, |delivery| last = delivery.delivered);
         let due = driver.now.is_multiple_of(DEADLOCK_CHECK_CYCLES);
-        if due && !driver.engine.deadlocked_channels().is_empty() {
+        if due && !driver.engine().deadlocked_channels().is_empty() {
             break;
         }
     }

@@ -5,9 +5,7 @@ use std::hint::select_unpredictable;
 use super::Engine;
 use super::arbiter::Arbiter;
 use super::arena::{Arena, At};
-use super::lanes::{
-    FREE, any_has_room, attractions, following, head_need, most_attractive, needs_among,
-};
+use super::lanes::{any_has_room, attractions, following, head_need, most_attractive, needs_among};
 use super::records::{Channel, Front};
 use super::router::Routers;
 use super::sieve::pass;
@@ -84,8 +82,7 @@ impl Engine<'_> {
                 let lanes = &arena[output.lanes()];
                 let wanted = needs_among(&lanes.head_needs, candidate.vcs);
                 let each = attractions(&lanes.levels, &wanted, lookup.preference(&lanes.link));
-                let sum: u32 =
-                    each.iter().map(|with_free| with_free.saturating_sub(FREE.into())).sum();
+                let sum: u32 = each.iter().map(|attraction| attraction.value()).sum();
                 let merit = u32::from(u8::MAX - candidate.rank) << 24 | (sum + 1);
                 let is_better = any_has_room(&lanes.levels, &wanted) & (merit > best.0);
                 best = select_unpredictable(is_better, (merit, output, wanted), best);

@@ -98,27 +98,40 @@ pub(super) fn following<const V: usize>(vc: usize) -> &'static [Need; V] {
     &Tables::<V>::FOLLOWING[vc]
 }
 
-/// How attractive each VC is to a head with `needs`, plus [`FREE`]; 0 if it may not take it.
+/// How attractive a VC is to a head, and whether the head may take it.
+#[derive(Clone, Copy)]
+pub(super) struct Attraction(u32);
+
+impl Attraction {
+    /// Any VC that may be taken ranks above any other.
+    const MAY_TAKE: u32 = (ENOUGH as u32) << 1;
+
+    /// 0 if it may not be taken.
+    #[inline(always)]
+    pub fn value(self) -> u32 {
+        self.0.saturating_sub(Self::MAY_TAKE)
+    }
+}
+
 #[inline(always)]
 pub(super) fn attractions<const V: usize>(
     levels: &[Level; V],
     needs: &[Need; V],
     preference: Option<&[u32]>,
-) -> [u32; V] {
-    // All ones if the sum has its top bit, which is `ENOUGH`.
-    let if_free = |vc: usize| ((levels[vc] + needs[vc]) as i16 >> 15) as u32;
+) -> [Attraction; V] {
+    let of = |vc: usize, value: u32| {
+        Attraction(u32::from((levels[vc] + needs[vc]) & ENOUGH) << 1 | value)
+    };
     match preference {
-        None => std::array::from_fn(|vc| if_free(vc) & u32::from(levels[vc])),
-        Some(table) => std::array::from_fn(|vc| {
-            if_free(vc) & (u32::from(FREE) + table[usize::from(credits(levels[vc]))])
-        }),
+        None => std::array::from_fn(|vc| of(vc, credits(levels[vc]).into())),
+        Some(table) => std::array::from_fn(|vc| of(vc, table[usize::from(credits(levels[vc]))])),
     }
 }
 
 /// The lowest VC of the greatest attraction.
 #[inline(always)]
-pub(super) fn most_attractive<const V: usize>(attractions: [u32; V]) -> usize {
-    let ranked = (0..V).map(|vc| attractions[vc] * V as u32 + (V - 1 - vc) as u32);
+pub(super) fn most_attractive<const V: usize>(attractions: [Attraction; V]) -> usize {
+    let ranked = (0..V).map(|vc| attractions[vc].0 * V as u32 + (V - 1 - vc) as u32);
     V - 1 - ranked.fold(0, u32::max) as usize % V
 }
 

@@ -147,20 +147,20 @@ impl<'a> Tables<'a> {
         vc: u8,
         header: u32,
     ) -> (u32, &'a Choice<'a>) {
-        let Decoder { probes, table } = self.decoders.at(link.decoder + u32::from(vc));
-        let index = *Shared(table).at(probes.entry::<SHORT>(&self.effects, header, link));
-        (index, self.choices.at(index))
+        let Decoder { probes, table } = self.decoders.at(link.decoder as usize + usize::from(vc));
+        let index = *Shared(table).at(probes.entry::<SHORT>(&self.effects, header, link) as usize);
+        (index, self.choices.at(index as usize))
     }
 
     #[inline(always)]
     pub fn candidates(&self, choice: u32) -> &'a [Candidate] {
-        self.choices.at(choice).candidates
+        self.choices.at(choice as usize).candidates
     }
 
     /// The link on `port` of the node that `link` reaches.
     #[inline(always)]
     pub fn output(&self, link: &Link, port: u8) -> At<Link> {
-        *self.outputs.at(link.far_end + u32::from(port))
+        *self.outputs.at(link.far_end as usize + usize::from(port))
     }
 
     /// How attractive a channel of `link` is by its credits, unless that is simply their number.

@@ -104,7 +104,7 @@ impl<'a> Engine<'a> {
             |arena, sent| arena.prefetch(sent.channel),
             #[inline(always)]
             |arena, sent| {
-                [sent.channel.bits(), layout.store(arena, sent.channel, sent.flit).mark()]
+                (sent.channel.bits(), layout.store(arena, sent.channel, sent.flit).mark())
             },
         );
     }

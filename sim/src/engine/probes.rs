@@ -99,7 +99,7 @@ impl<'a> Probes<'a> {
         link: &Link,
     ) -> u32 {
         let apply = |entry: u32, (probe, origin): (&Probe, u32)| {
-            let effect = effects.at(origin + (header >> probe.offset & probe.mask));
+            let effect = effects.at((origin + (header >> probe.offset & probe.mask)) as usize);
             (entry & effect.keep).wrapping_add(effect.add)
         };
         let entry = self.first.iter().zip(link.origins).fold(self.base, apply);

@@ -114,7 +114,7 @@ impl Engine<'_> {
                 if V > 1 {
                     set_can_move(&mut arena[lane].standing, moves);
                 }
-                [id.bits(), select_unpredictable(moves, kind, BLOCKED)]
+                (id.bits(), select_unpredictable(moves, kind, BLOCKED))
             },
         );
     }
@@ -142,7 +142,7 @@ impl Engine<'_> {
                 let leads = claim > earlier;
                 arena[output].arbiter.claim = select_unpredictable(leads, claim, earlier);
                 let loser = select_unpredictable(leads, Arbiter::claimant(earlier), id).bits();
-                [select_unpredictable(loser == 0, output.bits(), loser), loser]
+                (select_unpredictable(loser == 0, output.bits(), loser), loser)
             },
         );
     }
@@ -183,7 +183,7 @@ impl Engine<'_> {
                 if V > 1 {
                     arena[link.lanes::<V>()].standings = standings_after(arena[id].vc);
                 }
-                [id.bits(), fill.mark()]
+                (id.bits(), fill.mark())
             },
         );
     }

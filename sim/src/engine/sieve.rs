@@ -2,7 +2,7 @@
 
 use super::arena::Arena;
 use super::lists::{BATCH, List, Untyped};
-use super::table::Table;
+use super::table::{Shared, Table};
 
 /// A shorter pass gains nothing from prefetching or from vectors.
 const LONG_PASS: usize = 24;
@@ -17,16 +17,14 @@ pub(super) fn pass<I: Copy>(
     prefetch: impl Fn(&Arena, I),
     mut step: impl FnMut(&mut Arena, usize, I),
 ) {
-    let mut start = 0;
-    if inputs.len() >= LONG_PASS {
-        start = inputs.len() - LEAD;
-        for index in 0..start {
-            prefetch(arena, inputs[index + LEAD]);
-            step(arena, index, inputs[index]);
-        }
+    let early = if inputs.len() < LONG_PASS { 0 } else { inputs.len() - LEAD };
+    let inputs = Shared(inputs);
+    for index in 0..early {
+        prefetch(arena, *inputs.at(index + LEAD));
+        step(arena, index, *inputs.at(index));
     }
-    for (index, &input) in inputs.iter().enumerate().skip(start) {
-        step(arena, index, input);
+    for index in early..inputs.0.len() {
+        step(arena, index, *inputs.at(index));
     }
 }
 
@@ -79,7 +77,7 @@ impl Sieve {
         inputs: &[I],
         exits: [Exit; N],
         prefetch: impl Fn(&Arena, I),
-        mut step: impl FnMut(&mut Arena, I) -> [u32; 2],
+        mut step: impl FnMut(&mut Arena, I) -> (u32, u32),
     ) {
         if inputs.len() < self.vectors_from {
             let mut exits = exits.map(|Exit(list, marks)| (list.appender(), marks));
@@ -89,7 +87,7 @@ impl Sieve {
                 prefetch,
                 #[inline(always)]
                 |arena, _, input| {
-                    let [item, mark] = step(arena, input);
+                    let (item, mark) = step(arena, input);
                     for (list, Marks { least, span }) in &mut exits {
                         list.push_if(mark.wrapping_sub(*least) <= *span, item);
                     }
@@ -102,7 +100,7 @@ impl Sieve {
             inputs,
             prefetch,
             #[inline(always)]
-            |arena, index, input| marked[index] = step(arena, input),
+            |arena, index, input| (marked[index][0], marked[index][1]) = step(arena, input),
         );
         // A copy, so that the marks above stay constants.
         let exits = exits.map(|Exit(list, marks)| Exit(list, marks));
@@ -180,7 +178,7 @@ mod tests {
                 &inputs,
                 exits,
                 |_, _| (),
-                |_, item| [item, mark(item)],
+                |_, item| (item, mark(item)),
             );
             for (list, (least, greatest)) in lists {
                 let wanted = (1..=count).filter(|&item| (least..=greatest).contains(&mark(item)));

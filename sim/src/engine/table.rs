@@ -24,10 +24,10 @@ pub(super) struct Shared<'a, T>(pub &'a [T]);
 
 impl<'a, T> Shared<'a, T> {
     #[inline(always)]
-    pub fn at(&self, index: u32) -> &'a T {
-        debug_assert!((index as usize) < self.0.len());
+    pub fn at(&self, index: usize) -> &'a T {
+        debug_assert!(index < self.0.len());
         // SAFETY: see the module's comment.
-        unsafe { self.0.get_unchecked(index as usize) }
+        unsafe { self.0.get_unchecked(index) }
     }
 
     #[inline(always)]

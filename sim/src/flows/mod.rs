@@ -83,7 +83,7 @@ pub fn simulate(network: &Network, schedule: &Schedule) -> FlowReport {
         }
     }
 
-    let status = if !driver.engine.deadlocked_channels().is_empty() {
+    let status = if !driver.engine().deadlocked_channels().is_empty() {
         Status::Deadlocked
     } else if !driver.is_finished() || is_overloaded(network, schedule) {
         Status::Saturated

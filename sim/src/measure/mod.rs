@@ -66,7 +66,7 @@ fn measure(network: &Network, detailed: bool) -> Result<(Report, Option<Detail>)
             Some(offer) => run.at_load(traffic, offer),
             None => run.replay(traffic),
         };
-        run.driver.engine.check_routes()?;
+        run.driver.engine().check_routes()?;
         Ok((report, run.link_use.map(|link_use| run.tally.detail(link_use))))
     })?
 }
@@ -101,7 +101,7 @@ impl Run<'_> {
     }
 
     fn look_for_deadlock(&mut self) {
-        let channels = self.driver.engine.deadlocked_channels().into_iter();
+        let channels = self.driver.engine().deadlocked_channels().into_iter();
         self.deadlocked = channels.map(|(link, vc)| self.network.channel_name(link, vc)).collect();
     }
 
@@ -110,7 +110,7 @@ impl Run<'_> {
         let Some(link_use) = &mut self.link_use else { return };
         link_use.resize(self.network.topology.links.len(), 0.0);
         for (link, share) in self.network.topology.link_ids().zip(link_use) {
-            *share += weight * self.driver.engine.flits_on(link) as f64;
+            *share += weight * self.driver.engine().flits_on(link) as f64;
         }
     }
 

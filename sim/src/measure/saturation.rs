@@ -30,7 +30,7 @@ pub(super) struct Backlogs {
 impl Backlogs {
     pub fn new(network: &Network, driver: &Driver, workload: &impl Workload) -> Self {
         let (topology, cycle) = (&network.topology, driver.now);
-        let flits = |link: Option<LinkId>| link.map_or(0, |link| driver.engine.flits_on(link));
+        let flits = |link: Option<LinkId>| link.map_or(0, |link| driver.engine().flits_on(link));
         let entered: u64 = topology.endpoints.iter().map(|end| flits(end.injection)).sum();
         let left: u64 = topology.endpoints.iter().map(|end| flits(end.ejection)).sum();
         let sources = topology.endpoint_ids().map(|source| workload.backlog(source, cycle));
