@@ -117,3 +117,20 @@ fn adaptive_routing_steers_round_congestion() {
     assert!(accepted("routing.algorithm = 'escape'\nrouter.vcs = 4") > 1.2 * xy);
     assert!(accepted("routing.algorithm = 'odd-even'") > 1.1 * xy);
 }
+
+/// Lockstep offers every beat. The driver instead feeds a packet's later beats in a batch, unless a
+/// source has a limit to watch.
+#[test]
+fn a_limit_that_no_packet_reaches_changes_nothing() {
+    for router in ["vcs = 2", "buffer_flits = 1", "hop_cycles = 1"] {
+        let report = |limit: &str| {
+            let file = format!(
+                "topology = {{ kind = 'mesh', size = [6, 6] }}\nrouter = {{ {router}{limit} }}\n\
+                 traffic = {{ load = 0.08, packet_flits = 7, sink_rate = 0.7 }}\nrun.cycles = 6000"
+            );
+            simulate(&Network::from_toml(&file).unwrap()).unwrap()
+        };
+        assert!(report("").packets > 1000);
+        assert_eq!(report(""), report(", max_packet_flits = 1000"), "{router}");
+    }
+}

@@ -29,6 +29,25 @@ fn through_a_table(network: &Network) -> Option<Network> {
     Network::build(spec).ok()
 }
 
+/// What the random networks are too small for: the engine's long passes, and its widest records.
+#[test]
+fn large_networks_and_the_limits_of_a_router() {
+    let mesh = |size: &str| format!("topology = {{ kind = 'mesh', size = {size} }}");
+    let free = "routing.ordered = false";
+    for file in [
+        format!("{}\n{free}\nrouter.vcs = 2", mesh("[7, 7]")),
+        format!("{}\nrouting.algorithm = 'escape'\nrouter.link_stages = 1", mesh("[6, 6]")),
+        format!("{}\n{free}\nrouter = {{ vcs = 16, ejection_vcs = 9 }}", mesh("[2, 2]")),
+        format!("{}\n{free}\nrouter = {{ vcs = 32, ejection_vcs = 32 }}", mesh("[2, 1]")),
+        format!("{}\nrouter = {{ buffer_flits = 1024, link_stages = 128 }}", mesh("[2, 1]")),
+        "topology = { kind = 'crossbar', ports = 64 }\nrouter.data_bits = 4".to_owned(),
+    ] {
+        let run = lockstep(&Network::from_toml(&file).unwrap(), 1500, 1).unwrap();
+        assert!(run.failures.is_empty(), "{file}\n{:#?}", run.failures);
+        assert!(run.flits > 300, "{file}\n{}", run.flits);
+    }
+}
+
 /// `NETWORKS=5000` makes this the soak test, and `FIRST=n` starts it at a failing seed.
 #[test]
 fn random_networks() {
