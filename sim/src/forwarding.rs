@@ -8,18 +8,27 @@ use nocsmith_net::forwarding::Forwarding;
 use nocsmith_net::{EndpointId, Error, Network, Result};
 
 use crate::engine::{Engine, Taken};
-use crate::measure::check_packet_length;
+use crate::measure::{Latencies, check_packet_length};
 use crate::traffic::{Offer, Traffic, with_workload};
-use crate::{Latency, Next, Report, Status, Workload};
+use crate::{Next, Report, Status, Workload};
 
 /// The least that passes a flit in every cycle without a combinational `tready`.
 const SKID_FLITS: usize = 2;
 
 /// A packet since its first source made it, over all endpoints that have passed it on.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Journey {
+    /// The endpoint that sent it on this leg.
+    sender: EndpointId,
     created: u64,
     hops: u32,
+}
+
+/// A flit that a sink has accepted.
+struct Arrival {
+    sink: EndpointId,
+    journey: Journey,
+    last: bool,
 }
 
 /// Flits that an endpoint has yet to send.
@@ -53,7 +62,8 @@ struct Run<'a> {
     offered: u64,
     accepted: u64,
     hops: u64,
-    latencies: Vec<u64>,
+    latencies: Latencies,
+    arrivals: Vec<Arrival>,
 }
 
 /// Latency and hops run from a packet's first source to the endpoint that keeps it.
@@ -84,9 +94,11 @@ pub fn simulate(network: &Network) -> Result<Report> {
         offered: 0,
         accepted: 0,
         hops: 0,
-        latencies: Vec::new(),
+        latencies: Latencies::new(),
+        arrivals: Vec::new(),
     };
     let status = with_workload(network, |traffic| run.finish(traffic))?;
+    run.engine.check_routes()?;
     Ok(run.report(status, offer))
 }
 
@@ -120,8 +132,7 @@ impl Run<'_> {
     }
 
     fn step(&mut self, traffic: &mut Traffic) {
-        let Self { engine, forwarding, ports, now, last_progress, .. } = self;
-        let mut arrivals = Vec::new();
+        let Self { engine, forwarding, ports, journeys, arrivals, now, last_progress, .. } = self;
         engine.step(|sink, flit, hops| {
             let has_room =
                 forwarding.get(sink).is_none() || ports[sink.index()].queue.len() < SKID_FLITS;
@@ -129,23 +140,20 @@ impl Run<'_> {
                 *last_progress = *now;
             }
             let accepts = has_room && traffic.accepts(sink, flit.last(), *now);
-            arrivals.extend(accepts.then_some((sink, flit, hops)));
+            if accepts {
+                let mut journey = journeys[flit.packet() as usize];
+                journey.hops += hops;
+                arrivals.push(Arrival { sink, journey, last: flit.last() });
+            }
             accepts
         });
-        // Sending may reuse the ids of the packets that have just ended, so look them up first.
-        let arrivals: Vec<_> = (arrivals.into_iter())
-            .map(|(sink, flit, hops)| {
-                let Journey { created, hops: before } = self.journeys[flit.packet() as usize];
-                let journey = Journey { created, hops: before + hops };
-                (self.engine.source_of(flit.packet()), sink, journey, flit.last())
-            })
-            .collect();
+        // A flit goes on no earlier than in the next cycle, so sending comes first.
         for id in self.network.topology.endpoint_ids() {
             self.create(id, traffic);
             self.send(id);
         }
-        for (source, sink, journey, last) in arrivals {
-            self.receive(source, sink, journey, last);
+        while let Some(arrival) = self.arrivals.pop() {
+            self.receive(arrival);
         }
         self.now += 1;
     }
@@ -162,7 +170,7 @@ impl Run<'_> {
                         let (destination, count) = (packet.destination, packet.flits);
                         self.offered +=
                             u64::from(self.window.contains(&packet.created)) * u64::from(count);
-                        let journey = Journey { created: packet.created, hops: 0 };
+                        let journey = Journey { sender: source, created: packet.created, hops: 0 };
                         port.queue.push_back(Beats {
                             destination,
                             journey,
@@ -184,8 +192,9 @@ impl Run<'_> {
             Taken::No => return,
             Taken::Dropped => {}
             Taken::Sent(id) => {
-                self.journeys.resize(self.journeys.len().max(id as usize + 1), Journey::default());
-                self.journeys[id as usize] = beats.journey;
+                let journey = Journey { sender: source, ..beats.journey };
+                self.journeys.resize(self.journeys.len().max(id as usize + 1), journey);
+                self.journeys[id as usize] = journey;
             }
         }
         self.last_progress = self.now;
@@ -195,18 +204,18 @@ impl Run<'_> {
         }
     }
 
-    fn receive(&mut self, source: EndpointId, sink: EndpointId, journey: Journey, last: bool) {
+    fn receive(&mut self, Arrival { sink, journey, last }: Arrival) {
         if let Some(forwarder) = self.forwarding.get(sink) {
             let port = &mut self.ports[sink.index()];
             let turn = port.forwarded % (forwarder.to.len() + usize::from(forwarder.replies));
-            let destination = forwarder.to.iter().nth(turn).copied().unwrap_or(source);
+            let destination = forwarder.to.iter().nth(turn).copied().unwrap_or(journey.sender);
             port.queue.push_back(Beats { destination, journey, count: 1, ends_packet: last });
             port.forwarded += usize::from(last);
             return;
         }
         self.accepted += u64::from(self.window.contains(&self.now));
         if last && self.window.contains(&journey.created) {
-            self.latencies.push(self.now - journey.created);
+            self.latencies.record(self.now - journey.created);
             self.hops += u64::from(journey.hops);
         }
     }
@@ -222,15 +231,8 @@ impl Run<'_> {
         links.flatten().map(|link| topology.link_name(link)).chain(inside).collect()
     }
 
-    fn report(mut self, status: Status, offer: Offer) -> Report {
-        self.latencies.sort_unstable();
-        let (latencies, packets) = (&self.latencies, self.latencies.len());
-        let latency = latencies.last().filter(|_| status == Status::Steady).map(|&max| Latency {
-            mean: latencies.iter().sum::<u64>() as f64 / packets as f64,
-            p50: latencies[packets / 2],
-            p99: latencies[packets * 99 / 100],
-            max,
-        });
+    fn report(self, status: Status, offer: Offer) -> Report {
+        let packets = self.latencies.count();
         let load = |flits| {
             flits as f64 / (offer.senders.max(1) as f64 * self.network.spec.run.cycles as f64)
         };
@@ -240,9 +242,9 @@ impl Run<'_> {
             cycles: self.now,
             offered_load: if status == Status::Steady { load(self.offered) } else { offer.load },
             accepted_load: load(self.accepted),
-            packets: packets as u64,
+            packets,
             mean_hops: (packets > 0).then(|| self.hops as f64 / packets as f64),
-            latency,
+            latency: self.latencies.summary().filter(|_| status == Status::Steady),
             queueing_latency: None,
             network_latency: None,
             round_trip: None,
