@@ -99,7 +99,7 @@ impl<'m> Top<'m> {
         }
         if let Some(watch) = &mut self.switch_over {
             watch.arrived.push(output("arrived_o", 1));
-            watch.shown.push(output("tvalid_o", 1));
+            watch.shown.extend(endpoint.guard.stall_cycles.map(|_| output("tvalid_o", 1)));
         }
         if let Some(Arrival { ended, from, .. }) = arrival {
             ended.drive(output("arrived_o", 1));

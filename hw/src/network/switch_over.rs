@@ -30,8 +30,9 @@ pub struct SwitchOver<'m> {
     data: Signal<'m>,
     /// For each source, whether a packet began in the last cycle.
     pub started: Vec<Signal<'m>>,
-    /// For each sink, whether a packet left its buffer in the last cycle, and its `tvalid`.
+    /// For each sink, whether a packet left its buffer in the last cycle.
     pub arrived: Vec<Signal<'m>>,
+    /// The `tvalid` of each guarded sink. Any other shows only packets that are still counted.
     pub shown: Vec<Signal<'m>>,
 }
 
