@@ -19,6 +19,7 @@ use nocsmith_net::Network;
 use nocsmith_net::proof::Reach;
 
 pub use netlist::Design;
+pub use network::slots;
 
 /// Builds the circuit of `network`. `reach` comes from its proof.
 pub fn build(network: &Network, reach: &Reach) -> Design {

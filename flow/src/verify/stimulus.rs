@@ -20,7 +20,8 @@ const MOODS_IN_A_RUN: u64 = 12;
 const LONGEST_MOOD: u64 = 250;
 /// Cycles from one reset to the next. Most are few: a register that misses the reset shows only if
 /// it was in use just then, and a wrong reset value only in the first contest after it.
-const EPISODES: [u64; 8] = [3, 5, 8, 12, 16, 24, 40, 120];
+const EPISODES: [u64; 6] = [3, 5, 8, 12, 16, 24];
+const LONG_EPISODE: u64 = 120;
 /// Cycles of the drain in which sources that have finished still make noise. A large network drains
 /// for thousands, and noise would keep all its idle routers busy in the simulator.
 const NOISY_DRAIN: u64 = 64;
@@ -40,11 +41,13 @@ struct Mood {
 }
 
 const FLOOD: Mood = Mood { start: 1.0, go_on: 1.0, accept: 1.0, hot: 0.0, stray: 0.04, longest: 6 };
+/// Buffers fill with whole packets.
+const JAM: Mood = Mood { accept: 0.03, hot: 0.5, longest: 1, ..FLOOD };
 const MOODS: [Mood; 9] = [
     Mood { start: 0.3, go_on: 0.7, accept: 0.7, ..FLOOD },
     FLOOD,
-    // Buffers fill with whole packets, and then run dry.
-    Mood { accept: 0.03, hot: 0.5, longest: 1, ..FLOOD },
+    JAM,
+    // The buffers run dry again.
     Mood { start: 0.03, ..FLOOD },
     Mood { accept: 0.15, longest: 2, ..FLOOD },
     Mood { start: 0.2, hot: 0.7, accept: 0.9, longest: 3, ..FLOOD },
@@ -53,6 +56,8 @@ const MOODS: [Mood; 9] = [
     // Sinks hold traffic back, but seldom for so long that a guard gives up.
     Mood { accept: 0.65, stray: 0.0, ..FLOOD },
 ];
+/// For most episodes. Packets are under way at the reset, and the first after it meet at an output.
+const CONTESTS: [Mood; 2] = [Mood { go_on: 0.6, ..FLOOD }, Mood { go_on: 0.6, hot: 0.9, ..FLOOD }];
 
 #[derive(Clone, Default)]
 struct Sender {
@@ -69,6 +74,8 @@ pub struct Stimulus<'a, 'w> {
     pins: &'a Pins,
     random: Random,
     cycles: u64,
+    /// The run ends in a jam from this cycle on.
+    jam_start: u64,
     now: u64,
     /// For each address book, the destinations that it has.
     addressed: Vec<Vec<EndpointId>>,
@@ -89,11 +96,12 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             network,
             random: random(plan.seed, u64::MAX),
             cycles: plan.cycles,
+            jam_start: plan.cycles - cycles_to_fill(network).min(plan.cycles / 3),
             now: 0,
             addressed: addressed(network),
             senders: vec![Sender::default(); pins.sources.len()],
             hot: 0,
-            episode: (FLOOD, EPISODES[EPISODES.len() - 1]),
+            episode: (FLOOD, LONG_EPISODE),
             workload: plan.workload,
             under_way: FxHashMap::default(),
         }
@@ -121,6 +129,7 @@ impl<'a, 'w> Stimulus<'a, 'w> {
         let early = hostile && now < self.cycles / 3;
         let mood = match (early, hostile) {
             (true, _) => self.episode.0,
+            (_, true) if now >= self.jam_start => JAM,
             (_, true) => MOODS[(now / mood_cycles) as usize % MOODS.len()],
             _ => FLOOD,
         };
@@ -173,13 +182,16 @@ impl<'a, 'w> Stimulus<'a, 'w> {
         inputs.fill(&source.data, || random.random());
     }
 
-    /// Some sources start late, so that their first packet meets a busy network.
+    /// Most sources start late, so that their first packet meets a busy network.
     fn begin_episode(&mut self) {
         let random = &mut self.random;
-        let length = EPISODES[random.random_range(0..EPISODES.len())];
-        self.episode = (MOODS[random.random_range(0..MOODS.len())], self.now + length);
+        let short = EPISODES[random.random_range(0..EPISODES.len())];
+        let length = if random.random_ratio(1, 32) { LONG_EPISODE } else { short };
+        let moods: &[Mood] = if random.random_ratio(2, 3) { &CONTESTS } else { &MOODS };
+        let mood = moods[random.random_range(0..moods.len())];
+        self.episode = (mood, self.now + length);
         for sender in &mut self.senders {
-            let delay = if random.random_bool(0.4) { random.random_range(0..length) } else { 0 };
+            let delay = if random.random_bool(0.6) { random.random_range(0..length) } else { 0 };
             *sender = Sender { wakes: self.now + delay, ..Sender::default() };
         }
     }
@@ -227,6 +239,13 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             }
         }
     }
+}
+
+/// How long the sources need to fill every buffer. With deep ones, that is longer than a mood.
+fn cycles_to_fill(network: &Network) -> u64 {
+    let topology = &network.topology;
+    let senders = topology.endpoint_ids().filter(|&id| topology.entry(id).is_some()).count();
+    u64::from(nocsmith_hw::slots(network)) / senders.max(1) as u64
 }
 
 fn addressed(Network { topology, routes, .. }: &Network) -> Vec<Vec<EndpointId>> {

@@ -4,14 +4,25 @@ use std::collections::BTreeSet;
 
 use nocsmith_flow::verify::mutation::{Fault, NETWORKS, Subject};
 use nocsmith_flow::verify::{Plan, builtin};
+use nocsmith_hw::Design;
 use nocsmith_hw::netlist::{Cell, Op};
+
+fn file(name: &str) -> &'static str {
+    NETWORKS.into_iter().find(|network| network.0 == name).unwrap().1
+}
+
+fn subject(name: &str) -> Subject {
+    Subject::new(file(name)).unwrap()
+}
+
+fn is_caught(subject: &Subject, design: &Design) -> bool {
+    subject.verify(&mut builtin(design).unwrap(), Plan::DEFAULT_CYCLES).mismatches > 0
+}
 
 /// Repairs alone leave many of these turns unused.
 #[test]
 fn the_loss_of_any_one_turn_of_a_programmable_router_is_caught() {
-    let (_, file) =
-        NETWORKS.into_iter().find(|(name, _)| name.starts_with("programmable")).unwrap();
-    let (subject, mut planted) = (Subject::new(file).unwrap(), 0);
+    let (subject, mut planted) = (subject("programmable routes"), 0);
     for (id, module) in subject.design.modules.iter().enumerate() {
         for (cell, Cell { op, name, .. }) in module.cells.iter().enumerate() {
             let Op::Table { index, rows } = op else { continue };
@@ -19,13 +30,43 @@ fn the_loss_of_any_one_turn_of_a_programmable_router_is_caught() {
                 let (mut design, mut rows) = (subject.design.clone(), rows.clone());
                 let comment = rows.remove(row).comment;
                 design.modules[id].cells[cell].op = Op::Table { index: *index, rows };
-                let run = subject.verify(&mut builtin(&design).unwrap(), Plan::DEFAULT_CYCLES);
-                assert!(run.mismatches > 0, "{}, {name:?}, {comment}", module.name);
+                assert!(is_caught(&subject, &design), "{}, {name:?}, {comment}", module.name);
                 planted += 1;
             }
         }
     }
     assert_eq!(planted, 4 * 3 * 3);
+}
+
+/// It shows only if a packet is under way there at a reset, and the next meets a taken output.
+#[test]
+fn the_lost_reset_of_any_input_of_a_router_is_caught() {
+    let mut planted = 0;
+    for subject in ["mesh, xy", "programmable routes"].map(subject) {
+        for (id, module) in subject.design.modules.iter().enumerate() {
+            for (cell, Cell { name, .. }) in module.cells.iter().enumerate() {
+                let Some(name) = name.as_ref().filter(|name| name.ends_with("vc0_in_packet_q"))
+                else {
+                    continue;
+                };
+                let mut design = subject.design.clone();
+                if let Op::Register { reset, .. } = &mut design.modules[id].cells[cell].op {
+                    *reset = None;
+                }
+                assert!(is_caught(&subject, &design), "{}, {name}", module.name);
+                planted += 1;
+            }
+        }
+    }
+    assert_eq!(planted, 2 * 4 * 3);
+}
+
+/// A missing slot shows only once a buffer is full.
+#[test]
+fn deep_buffers_are_filled() {
+    let subject = subject("buffers of 512 flits");
+    let shallower = Subject::new(&file("buffers of 512 flits").replace("512", "511")).unwrap();
+    assert!(is_caught(&subject, &shallower.design));
 }
 
 #[test]
@@ -34,13 +75,10 @@ fn nine_in_ten_planted_faults_are_caught_and_every_kind_is() {
     let (mut faults, mut circuits, mut survivors) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for (seed, (name, file)) in (0..).zip(NETWORKS) {
         let subject = Subject::new(file).unwrap();
-        let fails = |design: &_| {
-            subject.verify(&mut builtin(design).unwrap(), Plan::DEFAULT_CYCLES).mismatches > 0
-        };
-        assert!(!fails(&subject.design), "{name} fails with no fault");
+        assert!(!is_caught(&subject, &subject.design), "{name} fails with no fault");
         for mutant in subject.mutants(seed, 20) {
             planted += 1;
-            if fails(&mutant.design) {
+            if is_caught(&subject, &mutant.design) {
                 faults.insert(mutant.fault);
                 circuits.insert(mutant.circuit);
             } else {

@@ -52,7 +52,7 @@ pub fn build(network: &Network, reach: &Reach) -> Design {
 }
 
 /// The flits that all buffers together hold.
-fn slots(network: &Network) -> u32 {
+pub fn slots(network: &Network) -> u32 {
     let transports = network.topology.link_ids().map(|link| network.transport(link));
     transports.map(|link| link.vcs * link.depth).sum()
 }
