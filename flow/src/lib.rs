@@ -9,7 +9,7 @@ pub mod verify;
 
 use std::path::{Path, PathBuf};
 
-pub use rtl::read_rtl;
+pub use rtl::{differing_rtl, read_rtl};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

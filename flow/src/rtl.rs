@@ -1,9 +1,10 @@
-//! Reads the user's copy of generated Verilog.
+//! Reads the user's copy of generated Verilog, and compares it with a fresh one.
 
 use std::fs;
 use std::path::Path;
 
 use nocsmith_gen::{FILE_LIST, File};
+use rustc_hash::FxHashMap;
 
 use crate::{Error, Result, at};
 
@@ -28,4 +29,16 @@ pub fn read_rtl(folder: &Path) -> Result<Vec<File>> {
         })
     };
     names.map(read).collect()
+}
+
+/// The paths of the `fresh` files that `copy` lacks or has with other contents. The first line, which
+/// names the version and the input, does not count.
+pub fn differing_rtl(copy: &[File], fresh: Vec<File>) -> Vec<String> {
+    let copies: FxHashMap<&str, &str> =
+        copy.iter().map(|file| (file.path.as_str(), file.text.as_str())).collect();
+    let is_copied = |file: &File| {
+        let copy = copies.get(file.path.as_str());
+        copy.is_some_and(|copy| copy.lines().skip(1).eq(file.text.lines().skip(1)))
+    };
+    fresh.into_iter().filter(|file| !is_copied(file)).map(|file| file.path).collect()
 }

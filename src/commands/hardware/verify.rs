@@ -2,12 +2,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::{Args, ValueEnum};
-use nocsmith_flow::read_rtl;
 use nocsmith_flow::verify::{
     Coverage, Failure, Model, Plan, Share, Verification, Verilated, builtin, verify,
 };
+use nocsmith_flow::{differing_rtl, read_rtl};
+use nocsmith_gen::File;
 use nocsmith_hw::Design;
 use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
@@ -62,6 +63,8 @@ struct Report {
     simulator: Simulator,
     /// Whether Verilator's build was reused.
     cached: bool,
+    /// The modules that `--rtl` lacks, or has otherwise than `gen` would write them now.
+    rtl_differs: Vec<String>,
     /// The endpoints whose clock crossings lie outside what was checked.
     own_clocks: Vec<String>,
     /// Of the whole command's time.
@@ -90,12 +93,23 @@ impl Verify {
             return Ok(refusal);
         }
         let design = nocsmith_hw::build_core(&network, &proof.reach);
+        let copy = self.rtl.as_deref().map(read_rtl).transpose()?;
+        let rtl_differs = copy.as_ref().map_or(Vec::new(), |copy| {
+            let whole = nocsmith_hw::build(&network, &proof.reach);
+            differing_rtl(copy, nocsmith_gen::rtl(&network, &whole))
+        });
         let (verification, cached, coverage) = match self.simulator {
             Simulator::Builtin => {
                 (self.check(&network, &design, &mut builtin(&design)?)?, false, None)
             }
             Simulator::Verilator => {
-                let mut model = self.verilated(&network, &design)?;
+                let rtl = copy.unwrap_or_else(|| nocsmith_gen::rtl(&network, &design));
+                let mut model = self.verilated(&network, &design, &rtl).map_err(|error| {
+                    match staleness(&rtl_differs) {
+                        Some(note) => anyhow!("{}\n{note}", error.to_string().trim_end()),
+                        None => error,
+                    }
+                })?;
                 (self.check(&network, &design, &mut model)?, model.cached, model.coverage()?)
             }
         };
@@ -104,6 +118,7 @@ impl Verify {
             verification,
             simulator: self.simulator,
             cached,
+            rtl_differs,
             own_clocks: network.spec.hardware.clocks.keys().cloned().collect(),
             model_share,
             coverage,
@@ -119,16 +134,12 @@ impl Verify {
         Outcome::new(describe(&report), &report, report.verification.mismatches == 0)
     }
 
-    fn verilated(&self, network: &Network, design: &Design) -> Result<Verilated> {
-        let rtl = match &self.rtl {
-            Some(folder) => read_rtl(folder)?,
-            None => nocsmith_gen::rtl(network, design),
-        };
+    fn verilated(&self, network: &Network, design: &Design, rtl: &[File]) -> Result<Verilated> {
         let announce = || {
             _ = writeln!(std::io::stderr(), "building with Verilator; later runs reuse the result")
         };
         let load = if self.coverage { Verilated::load_with_coverage } else { Verilated::load };
-        Ok(load(network, design, &rtl, announce)?)
+        Ok(load(network, design, rtl, announce)?)
     }
 
     fn check(
@@ -145,6 +156,16 @@ impl Verify {
             verify(network, design, model, Plan { cycles, seed, workload: Some(workload) })
         })?)
     }
+}
+
+/// A folder that is older than the network file looks like a fault of the circuit, or even passes.
+fn staleness(differing: &[String]) -> Option<String> {
+    let first = differing.first()?;
+    Some(format!(
+        "--rtl differs in {}, such as {first}, from what `gen` writes for this network; \
+         unless you edited the Verilog, run `gen` again",
+        counted(differing.len(), "module")
+    ))
 }
 
 fn describe(report: &Report) -> Text {
@@ -191,6 +212,7 @@ fn describe(report: &Report) -> Text {
             }
         }
     }
+    staleness(&report.rtl_differs).iter().for_each(|note| text.row("note", note));
     report.waveform.iter().for_each(|path| text.row("waveform", path.display()));
     report.repeat.iter().for_each(|command| text.row("repeat with", command));
     text

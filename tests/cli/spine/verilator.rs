@@ -116,3 +116,19 @@ fn a_missing_verilator_is_bad_input_with_a_way_out() {
     let run = project.tool("env", &format!("PATH=/nowhere {binary} verify net.toml")).expect(2);
     assert!(run.stderr.contains("--simulator builtin"));
 }
+
+#[test]
+fn a_folder_that_is_older_than_the_file_is_named_whether_it_passes_or_cannot_be_built() {
+    let project = Project::new(&MESH.replace("2, 2", "2"));
+    project.run("gen net.toml -o out").expect(0);
+    project.write("out/rtl/noc.v", &project.read("out/rtl/noc.v").replace('\n', "\r\n"));
+    let verify = "verify net.toml --rtl out --cycles 300";
+    let current = project.json(&format!("{verify} --set traffic.load=0.2 --set clock_mhz=50"));
+    assert_eq!(current["rtl_differs"], serde_json::json!([]));
+
+    // Narrower data fits the old ports, so no output differs.
+    let narrower = project.run(&format!("{verify} --set router.data_bits=24")).expect(0);
+    assert!(narrower.stdout.contains("run `gen` again"), "{}", narrower.stdout);
+    let renamed = project.run(&format!("{verify} --set name=other")).expect(2);
+    assert!(renamed.stderr.contains("run `gen` again"), "{}", renamed.stderr);
+}
