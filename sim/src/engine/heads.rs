@@ -6,9 +6,23 @@ use super::Engine;
 use super::arbiter::Arbiter;
 use super::arena::{Arena, At};
 use super::lanes::{any_has_room, attractions, following, head_need, most_attractive, needs_among};
+use super::layout::Layout;
 use super::records::{Channel, Front};
 use super::router::Routers;
 use super::sieve::pass;
+
+impl<const V: usize> Front<V> {
+    /// The front packet takes `vc` of the output that it has asked for, if it has `won` that.
+    #[inline(always)]
+    pub(super) fn take_if(&mut self, won: bool, layout: Layout, vc: usize) {
+        let Self { channel, needs } = self;
+        let later = *select_unpredictable(won, following(vc), needs);
+        // Nothing reads the `next` of a head that goes on waiting.
+        channel.next = layout.channel(channel.output, vc);
+        channel.next_level = channel.output.level(vc);
+        (channel.waiting, *needs) = (!won, later);
+    }
+}
 
 impl Engine<'_> {
     /// Keeps a head from being routed until the last flit of its packet is in the buffer.
@@ -104,18 +118,14 @@ impl Engine<'_> {
             #[inline(always)]
             |arena, _, id| {
                 let Front::<V> { channel, needs } = &arena[id.front()];
-                let (output, lanes) = (channel.output, &arena[channel.output.lanes()]);
+                let lanes = &arena[channel.output.lanes()];
                 let won = Arbiter::claimant(lanes.link.arbiter.claim).bits() == id.bits();
                 let vc = most_attractive(attractions(
                     &lanes.levels,
                     needs,
                     lookup.preference(&lanes.link),
                 ));
-                let later = *select_unpredictable(won, following(vc), needs);
-                let Front { channel, needs } = &mut arena[id.front()];
-                // Nothing reads the `next` of a head that goes on waiting.
-                (channel.next, channel.next_level) = (layout.channel(output, vc), output.level(vc));
-                (channel.waiting, *needs) = (!won, later);
+                arena[id.front::<V>()].take_if(won, layout, vc);
             },
         );
     }

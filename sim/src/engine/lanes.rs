@@ -69,7 +69,7 @@ pub(super) fn set_can_move(standing: &mut Standing, moves: bool) {
 #[inline(always)]
 pub(super) fn is_beaten<const V: usize>(own: Standing, all: &[Standing; V]) -> bool {
     let lift = u64::from(ENOUGH - 1 - own) * Tables::<V>::ONES;
-    V > 1 && any_is_enough::<V>(words(all).map(|four| four + lift))
+    any_is_enough::<V>(words(all).map(|four| four + lift))
 }
 
 /// The `needs` of the VCs among the bits of `vcs`, and [`NEVER`] for the others.

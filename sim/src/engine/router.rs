@@ -54,6 +54,13 @@ impl Routers {
     }
 }
 
+/// Whether the output that the front flit asks for has a VC that can take it.
+#[inline(always)]
+fn has_room<const V: usize>(arena: &Arena, id: At<Channel>) -> bool {
+    let Front::<V> { channel, needs } = &arena[id.front()];
+    any_has_room(&arena[channel.output.lanes()].levels, needs)
+}
+
 impl Engine<'_> {
     #[inline(always)]
     pub(super) fn run_routers(&mut self) {
@@ -78,9 +85,15 @@ impl Engine<'_> {
             self.route_heads::<V, false>();
             self.choose_ports::<V>();
         }
-        self.find_movable::<V>();
-        self.arbitrate::<V>();
-        self.take_channels::<V>();
+        if V > 1 {
+            self.find_movable::<V>();
+            self.arbitrate::<V>();
+            self.take_channels::<V>();
+        } else {
+            // With no VC to choose at either end, each of those steps joins the pass after it.
+            std::mem::swap(&mut self.routers.routed, &mut self.routers.movable);
+            self.arbitrate::<V>();
+        }
         match self.fabric.uniform_delays {
             Some(_) => self.move_flits::<V, true>(),
             None => self.move_flits::<V, false>(),
@@ -107,13 +120,10 @@ impl Engine<'_> {
             Arena::prefetch,
             #[inline(always)]
             |arena, id| {
-                let Front::<V> { channel, needs } = &arena[id.front()];
-                let moves = any_has_room(&arena[channel.output.lanes()].levels, needs);
+                let (channel, moves) = (&arena[id], has_room::<V>(arena, id));
                 let (lane, kind) =
                     (channel.level.lane::<V>(), if channel.waiting { HEAD } else { BODY });
-                if V > 1 {
-                    set_can_move(&mut arena[lane].standing, moves);
-                }
+                set_can_move(&mut arena[lane].standing, moves);
                 (id.bits(), select_unpredictable(moves, kind, BLOCKED))
             },
         );
@@ -135,7 +145,10 @@ impl Engine<'_> {
             |arena, id| {
                 let channel = &arena[id];
                 let (input, output) = (&arena[channel.link.lanes::<V>()], channel.output);
-                let beaten = is_beaten(arena[channel.level.lane::<V>()].standing, &input.standings);
+                let beaten = match V {
+                    1 => !has_room::<V>(arena, id),
+                    _ => is_beaten(arena[channel.level.lane::<V>()].standing, &input.standings),
+                };
                 let arbiter = &arena[output].arbiter;
                 let (claim, earlier) =
                     (select_unpredictable(beaten, 0, arbiter.claim_of(channel)), arbiter.claim);
@@ -170,6 +183,9 @@ impl Engine<'_> {
             #[inline(always)]
             |arena, output| {
                 let id = arena[output].arbiter.grant();
+                if V == 1 {
+                    arena[id.front::<V>()].take_if(true, layout, 0);
+                }
                 let flit = layout.peek(arena, id, 0);
                 let fill = arena[id].fill.with_one_less(flit.last());
                 arena[id].fill = fill;
