@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::measure::Latencies;
 use crate::{Delivery, Driver, Latency, Status};
-use releases::Releases;
+pub use releases::Releases;
 
 /// What became of one flow's packets. Latencies count from the release.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use crate::{Next, Packet, Workload};
 /// A flow's next packet: its release, the flow, and its time without jitter.
 type Pending = Reverse<(u64, usize, u64)>;
 
-pub(super) struct Releases<'a> {
+pub struct Releases<'a> {
     schedule: &'a Schedule,
     /// No packet is due in or after this cycle.
     end: u64,

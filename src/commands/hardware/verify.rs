@@ -12,6 +12,8 @@ use nocsmith_gen::File;
 use nocsmith_hw::Design;
 use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
+use nocsmith_net::realtime::Schedule;
+use nocsmith_sim::flows::Releases;
 use serde::Serialize;
 
 use super::refusal::refusal;
@@ -37,7 +39,7 @@ pub struct Verify {
     /// Cycles of traffic, after which the network is drained
     #[arg(long, default_value_t = Plan::DEFAULT_CYCLES, value_parser = clap::value_parser!(u64).range(1..=nocsmith_net::limits::CYCLES))]
     cycles: u64,
-    /// Send the file's [traffic], in place of hostile random traffic
+    /// Send the file's flows, or else its [traffic], in place of hostile random traffic
     #[arg(long)]
     traffic: bool,
     /// Report which lines of the Verilog ran, and which bits toggled
@@ -151,6 +153,16 @@ impl Verify {
         let (cycles, seed) = (self.cycles, network.spec.run.seed);
         if !self.traffic {
             return Ok(verify(network, design, model, Plan { cycles, seed, workload: None }));
+        }
+        let schedule = Schedule::read(&network.spec, &network.topology)?;
+        if !schedule.flows.is_empty() {
+            let releases = &mut Releases::new(&schedule, cycles, seed);
+            return Ok(verify(
+                network,
+                design,
+                model,
+                Plan { cycles, seed, workload: Some(releases) },
+            ));
         }
         Ok(nocsmith_sim::traffic::with_workload(network, |workload| {
             verify(network, design, model, Plan { cycles, seed, workload: Some(workload) })

@@ -31,3 +31,11 @@ fn every_example_is_sound_clean_and_in_lockstep() {
         super::generate::assert_lint_is_silent(&project);
     }
 }
+
+#[test]
+fn verify_sends_the_flows_that_sim_does() {
+    let project = Project::example("control.toml");
+    let simulated = project.json("sim net.toml");
+    let verified = project.json("verify net.toml --traffic --simulator builtin");
+    assert_eq!(verified["packets"], simulated["packets"]);
+}
