@@ -5,6 +5,8 @@ use crate::{EndpointId, NodeId, Topology};
 
 /// The height that each endpoint gets in a picture of stages.
 const ENDPOINT_PITCH: f64 = 0.42;
+/// A little more than the height of a node.
+const LEAST_NODE_PITCH: f64 = 0.32;
 
 /// Spreads the nodes of each layer over a length of 1, in the order of `key`.
 fn spread(layers: &[usize], key: impl Fn(usize) -> f64) -> (Vec<f64>, usize) {
@@ -69,5 +71,15 @@ pub(super) fn stages(topology: &Topology) -> Option<Layout> {
             nodes[node.index()].1 = receivers[id.index()].1;
         }
     }
+    keep_apart(&mut nodes, &to_go);
     Some(Layout { nodes, senders, receivers })
+}
+
+/// Moves each node down until it is clear of the one above it in its stage.
+fn keep_apart(nodes: &mut [Point], stages: &[usize]) {
+    let mut order: Vec<usize> = (0..nodes.len()).collect();
+    order.sort_by(|&a, &b| stages[a].cmp(&stages[b]).then(nodes[a].1.total_cmp(&nodes[b].1)));
+    for pair in order.windows(2).filter(|pair| stages[pair[0]] == stages[pair[1]]) {
+        nodes[pair[1]].1 = nodes[pair[1]].1.max(nodes[pair[0]].1 + LEAST_NODE_PITCH);
+    }
 }

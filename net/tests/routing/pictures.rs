@@ -28,6 +28,23 @@ fn a_mesh_is_a_grid_with_north_up_and_a_kus_is_its_stages() {
 }
 
 #[test]
+fn no_node_of_a_kus_with_one_way_units_hides_another() {
+    let file = "topology = { kind = 'kus', m = 6, actives = 3, passives = 26 }
+        endpoint = [
+            { name = 'plc[3]' },
+            { name = 'probe[18]', direction = 'send-only' },
+            { name = 'valve[8]', direction = 'receive-only' },
+        ]";
+    let topology = nocsmith_net::Network::from_toml(file).unwrap().topology;
+    let svg = Picture::new(&topology, "").svg();
+    let places: Vec<_> = topology.nodes.iter().map(|node| place(&svg, &node.name)).collect();
+    for (index, [x, y]) in places.iter().enumerate() {
+        let is_clear = |other: &[f64; 2]| other[0] != *x || (other[1] - y).abs() >= 28.0;
+        assert!(places[..index].iter().all(is_clear), "{}", topology.nodes[index].name);
+    }
+}
+
+#[test]
 fn labels_stay_text() {
     let (network, label) = (network(MESH, "xy"), "</text><script>&\"");
     let mut picture = Picture::new(&network.topology, label);
