@@ -104,3 +104,10 @@ fn spare_vcs_are_used_on_the_links_of_both_dimensions() {
     // Only the last link of each column has a single destination, and so a single VC.
     assert_eq!(assert_free(&copy).channels, 2 * 48 - 8);
 }
+
+#[test]
+fn a_table_without_its_algorithm_is_told_which_to_set() {
+    let file = "topology = { kind = 'mesh', size = [3] }\nrouting.table = 'own.csv'";
+    let error = nocsmith_net::Network::from_toml(file).unwrap_err();
+    assert!(error.help.is_some_and(|help| help.contains("algorithm = \"table\"")));
+}

@@ -96,9 +96,18 @@ impl Algorithms {
 
     /// The algorithm that `spec` asks for, with its name.
     pub(crate) fn choose(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
-        let (name, routing) = self.named_or_default(spec, net)?;
+        let (name, routing) = self.named_or_default(spec, net).map_err(|e| self.hint(e))?;
         let routing = forwarding::separate(spec, net, self, &name, routing)?;
         Ok((name, routing))
+    }
+
+    /// A key such as `table` is of no use until the algorithm of that name is chosen.
+    fn hint(&self, error: Error) -> Error {
+        let key = error.unknown_option().map(|option| option.key);
+        match self.names().find(|&name| Some(name) == key) {
+            Some(name) => error.help(format!("set `algorithm = \"{name}\"` as well, or remove it")),
+            None => error,
+        }
     }
 
     fn named_or_default(&self, spec: &Spec, net: &Topology) -> Result<(String, Box<dyn Routing>)> {
