@@ -56,7 +56,8 @@ fn bounded(network: &Network, schedule: &Schedule, bounds: &[Bound], findings: &
     });
     text.table(["flow", "alone", "healthy", "bound", "deadline", "slack", ""], rows, 1);
     if bounds.iter().any(|bound| bound.worst.is_none()) {
-        text.more("-: the load leaves no finite bound; lengthen periods, or tighten the guards");
+        let load = "the load leaves no finite bound; lengthen periods, or tighten the guards";
+        text.more(format!("-: {}", throttled_source(network, schedule).as_deref().unwrap_or(load)));
     }
     let assumptions = assumptions(network);
     text.list("assuming", &assumptions, assumptions.len());
@@ -78,6 +79,22 @@ fn bounded(network: &Network, schedule: &Schedule, bounds: &[Bound], findings: &
     );
     findings.set("flows", each.collect::<Vec<_>>());
     findings.failed |= missed > 0;
+}
+
+/// A source whose flows each keep to its guard's `min_interval`, but together do not.
+fn throttled_source(network: &Network, schedule: &Schedule) -> Option<String> {
+    let mut rates = vec![0.0; network.topology.endpoints.len()];
+    schedule.flows.iter().for_each(|flow| rates[flow.source.index()] += 1.0 / flow.period as f64);
+    network.topology.endpoints.iter().zip(rates).find_map(|(source, rate)| {
+        let least =
+            source.guard.min_interval.filter(|&least| f64::from(least) * rate > 1.0 + 1e-9)?;
+        Some(format!(
+            "{}'s flows send a packet every {:.1} cycles, but its guard allows one every {least}; \
+             lower `min_interval`",
+            source.name,
+            1.0 / rate
+        ))
+    })
 }
 
 fn assumptions(network: &Network) -> Vec<String> {

@@ -94,3 +94,11 @@ fn bad_flows_are_refused_with_their_line() {
         assert!(run.stderr.contains(words), "{}", run.stderr);
     }
 }
+
+#[test]
+fn a_guard_that_is_too_tight_for_all_flows_of_its_source_is_named() {
+    let example = Project::example("control.toml").read("net.toml");
+    let both = example.replace("destination = \"ctrl0\"", "destination = \"ctrl[0-1]\"");
+    let report = Project::new(&both).run("check net.toml").expect(1).stdout;
+    assert!(report.contains("sensor0's flows send a packet every 1250.0 cycles"), "{report}");
+}
