@@ -1,6 +1,5 @@
 //! The top module's part of failover: how sources learn of faults, and of their packets' arrival.
 
-use nocsmith_net::topology::kus::{Form, Kus};
 use nocsmith_net::{EndpointId, Network, routing};
 
 use crate::endpoint::FailoverShape;
@@ -24,18 +23,9 @@ pub struct Arrival<'m> {
 }
 
 impl<'m> Failover<'m> {
-    /// Declares `path_down` if the network has that port. `None` if the routes ignore it.
+    /// Declares `path_down`. `None` if the routes have no redundant paths.
     pub fn new(m: &'m Builder, network: &'m Network) -> Option<Self> {
         let topology = &network.topology;
-        // Routes round stated faults replace failover, but the port stays.
-        let is_rerouted = topology.damage.is_some()
-            && network.routes.failover.is_none()
-            && network.spec.routing.algorithm.is_none();
-        if let Some(kus) =
-            Kus::of(topology).filter(|kus| is_rerouted && kus.form == Form::FaultTolerant)
-        {
-            m.port_in(PATH_DOWN, kus.m);
-        }
         let paths = network.routes.failover.as_ref()?;
         let down = m.port_in(PATH_DOWN, paths.field.radix).delayed(PATH_DOWN);
         let sinks = topology
