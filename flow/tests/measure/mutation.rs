@@ -7,12 +7,8 @@ use nocsmith_flow::verify::{Plan, builtin};
 use nocsmith_hw::Design;
 use nocsmith_hw::netlist::{Cell, Op};
 
-fn file(name: &str) -> &'static str {
-    NETWORKS.into_iter().find(|network| network.0 == name).unwrap().1
-}
-
 fn subject(name: &str) -> Subject {
-    Subject::new(file(name)).unwrap()
+    Subject::new(NETWORKS.into_iter().find(|network| network.0 == name).unwrap().1).unwrap()
 }
 
 fn is_caught(subject: &Subject, design: &Design) -> bool {
@@ -64,8 +60,9 @@ fn the_lost_reset_of_any_input_of_a_router_is_caught() {
 /// A missing slot shows only once a buffer is full.
 #[test]
 fn deep_buffers_are_filled() {
-    let subject = subject("buffers of 512 flits");
-    let shallower = Subject::new(&file("buffers of 512 flits").replace("512", "511")).unwrap();
+    let line = "topology = { kind = 'mesh', size = [2] }\nrouter.data_bits = 2";
+    let [subject, shallower] = [512, 511]
+        .map(|flits| Subject::new(&format!("{line}\nrouter.buffer_flits = {flits}")).unwrap());
     assert!(is_caught(&subject, &shallower.design));
 }
 

@@ -1,6 +1,6 @@
 //! Networks that between them have every circuit. They are small and narrow, so that proofs finish.
 
-pub const NETWORKS: [(&str, &str); 13] = [
+pub const NETWORKS: [(&str, &str); 12] = [
     ("mesh, xy", "topology = { kind = 'mesh', size = [2, 2] }\nrouter = { data_bits = 2 }"),
     (
         "mesh, escape",
@@ -53,9 +53,5 @@ pub const NETWORKS: [(&str, &str); 13] = [
         "topology = { kind = 'mesh', size = [3] }\nrouting.programmable = true\n\
          router = { data_bits = 2, buffer_flits = 2 }\n[[endpoint]]\nname = 'unit[2]'\n\
          guard = { stall_cycles = 2 }",
-    ),
-    (
-        "buffers of 512 flits",
-        "topology = { kind = 'mesh', size = [2] }\nrouter = { data_bits = 2, buffer_flits = 512 }",
     ),
 ];
