@@ -13,11 +13,12 @@ use rand::seq::IndexedRandom;
 use rustc_hash::FxHashMap;
 
 use super::Plan;
-use super::pins::{Pins, Values};
+use super::pins::{Pin, Pins, Values};
 use super::reference::Arrival;
 
 const MOODS_IN_A_RUN: u64 = 12;
 const LONGEST_MOOD: u64 = 250;
+const LONGEST_STOP: u32 = 60;
 /// Cycles from one reset to the next. Most are few: a register that misses the reset shows only if
 /// it was in use just then, and a wrong reset value only in the first contest after it.
 const EPISODES: [u64; 6] = [3, 5, 8, 12, 16, 24];
@@ -82,6 +83,8 @@ pub struct Stimulus<'a, 'w> {
     network: &'a Network,
     senders: Vec<Sender>,
     hot: u64,
+    /// The `tready` of the sink that last stopped, and the cycles for which it stays low.
+    stopped: Option<(Pin, u32)>,
     /// The mood since the last reset, and the cycle of the next.
     episode: (Mood, u64),
     workload: Option<&'w mut dyn Workload>,
@@ -101,6 +104,7 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             addressed: addressed(network),
             senders: vec![Sender::default(); pins.sources.len()],
             hot: 0,
+            stopped: None,
             episode: (FLOOD, LONG_EPISODE),
             workload: plan.workload,
             under_way: FxHashMap::default(),
@@ -143,15 +147,28 @@ impl<'a, 'w> Stimulus<'a, 'w> {
             let choices = [0, self.random.random(), all_but_one, all_but_one, u64::MAX];
             inputs.set(pin, *choices.choose(&mut self.random).expect("there are choices"));
         }
-        for sink in &self.pins.sinks {
-            inputs.set(sink.ready, self.random.random_bool(mood.accept));
-        }
+        self.drive_sinks(mood, hostile && !early, inputs);
         (0..self.senders.len()).for_each(|index| self.drive_source(index, mood, inputs));
         let reset = early && may_reset && (now + 1 == self.cycles / 3 || now >= self.episode.1);
         if reset {
             self.begin_episode();
         }
         reset
+    }
+
+    /// Now and then one sink stops for a while, and the others go on.
+    fn drive_sinks(&mut self, mood: Mood, may_stop: bool, inputs: &mut Values) {
+        let (sinks, random) = (&self.pins.sinks, &mut self.random);
+        for sink in sinks {
+            inputs.set(sink.ready, random.random_bool(mood.accept));
+        }
+        if let Some((ready, cycles_left @ 1..)) = &mut self.stopped {
+            inputs.set(*ready, false);
+            *cycles_left -= 1;
+        } else if may_stop && random.random_ratio(1, 60) {
+            let cycles = random.random_range(1..=LONGEST_STOP);
+            self.stopped = sinks.choose(random).map(|sink| (sink.ready, cycles));
+        }
     }
 
     fn drive_source(&mut self, index: usize, mood: Mood, inputs: &mut Values) {

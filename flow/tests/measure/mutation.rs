@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use nocsmith_flow::verify::mutation::{Fault, NETWORKS, Subject};
 use nocsmith_flow::verify::{Plan, builtin};
 use nocsmith_hw::Design;
-use nocsmith_hw::netlist::{Cell, Op};
+use nocsmith_hw::netlist::{Binary, Cell, Op};
 
 fn subject(name: &str) -> Subject {
     Subject::new(NETWORKS.into_iter().find(|network| network.0 == name).unwrap().1).unwrap()
@@ -88,4 +88,22 @@ fn nine_in_ten_planted_faults_are_caught_and_every_kind_is() {
     for circuit in ["arbiter", "buffer", "credits", "link", "queue", "router", "sink", "source"] {
         assert!(circuits.contains(circuit), "no {circuit} in {circuits:?}");
     }
+}
+
+/// That takes a sink which still refuses a beat when the rest of a held network has drained.
+#[test]
+fn an_idle_that_overlooks_one_guarded_sink_is_caught() {
+    let subject = subject("guards with programmable routes");
+    let (top, mut planted) = (subject.design.top(), 0);
+    for (cell, Cell { op, .. }) in top.cells.iter().enumerate() {
+        let &Op::Binary(Binary::Or, left, right) = op else { continue };
+        let is_valid = |id| top.cell(id).name.as_ref().is_some_and(|name| name.contains("tvalid"));
+        for kept in [left, right].into_iter().filter(|&id| is_valid(id)) {
+            let mut design = subject.design.clone();
+            design.modules.last_mut().unwrap().cells[cell].op = Op::Binary(Binary::Or, kept, kept);
+            assert!(is_caught(&subject, &design), "{:?}", top.cell(kept).name);
+            planted += 1;
+        }
+    }
+    assert_eq!(planted, 2);
 }
