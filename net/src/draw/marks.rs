@@ -56,9 +56,14 @@ impl<'a> Picture<'a> {
             Verdict::Possible { packets, .. } => {
                 let title = format!("Deadlock: {} packets wait for each other", packets.len());
                 let mut picture = Self::new(topology, title);
-                for (packet, colour) in packets.iter().zip(PALETTE.into_iter().cycle()) {
-                    picture.mark(network, &packet.holds, colour);
-                    picture.legend.push((colour.to_owned(), packet.describe(network)));
+                let mut fresh = PALETTE.into_iter().cycle().map(str::to_owned);
+                for packet in packets {
+                    // A link has one colour, so the packets on its VCs share that.
+                    let shared =
+                        packet.holds.iter().find_map(|held| picture.link(held.link).colour.clone());
+                    let colour = shared.or_else(|| fresh.next()).expect("the palette goes round");
+                    picture.mark(network, &packet.holds, &colour);
+                    picture.legend.push((colour, packet.describe(network)));
                 }
                 picture.legend.truncate(LONGEST_LEGEND);
                 picture

@@ -53,3 +53,19 @@ fn labels_stay_text() {
     let svg = picture.svg();
     assert!(!svg.contains("<script") && place(&svg, label)[0].is_finite());
 }
+
+#[test]
+fn each_packet_of_a_deadlock_has_the_colour_of_a_link_that_it_holds() {
+    let file = "topology = { kind = 'ring', nodes = 8, one_way = true }
+        routing = { algorithm = 'minimal', ordered = false }
+        router.vcs = 2";
+    let network = nocsmith_net::Network::from_toml(file).unwrap();
+    let verdict = nocsmith_net::proof::prove(&network).unwrap().verdict;
+    let nocsmith_net::proof::Verdict::Possible { packets, .. } = &verdict else { panic!() };
+    let mut picture = Picture::of_verdict(&network, &verdict);
+    assert_eq!(picture.legend.len(), 16);
+    for (packet, (colour, _)) in packets.iter().zip(picture.legend.clone()) {
+        let colour = Some(colour);
+        assert!(packet.holds.iter().any(|held| picture.link(held.link).colour == colour));
+    }
+}
