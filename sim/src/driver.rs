@@ -7,6 +7,7 @@ use crate::engine::{Engine, List, PacketId, Taken};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packet {
     pub destination: EndpointId,
+    /// At least 1.
     pub flits: u32,
     /// The cycle in which it joined its source's queue.
     pub created: u64,
@@ -204,6 +205,7 @@ impl<'a> Driver<'a> {
                     sender.active = false;
                     continue;
                 };
+                assert!(packet.flits > 0, "a packet has at least one flit");
                 (sender.packet, sender.remaining) = (packet, packet.flits);
             }
             let packet = sender.packet;

@@ -134,3 +134,15 @@ fn a_limit_that_no_packet_reaches_changes_nothing() {
         assert_eq!(report(""), report(", max_packet_flits = 1000"), "{router}");
     }
 }
+
+#[test]
+#[should_panic(expected = "the routes are for another circuit")]
+fn the_routes_of_another_circuit_are_refused() {
+    let [mesh, crossbar] = ["kind = 'mesh', size = [2, 2]", "kind = 'crossbar', ports = 8"]
+        .map(|topology| Network::from_toml(&format!("topology = {{ {topology} }}")).unwrap());
+    assert_eq!(mesh.topology.links.len(), crossbar.topology.links.len());
+    let mut engine = nocsmith_sim::Engine::new(&mesh);
+    engine.hold(true);
+    (0..2).for_each(|_| engine.step(|_, _, _| true));
+    engine.load(&crossbar);
+}

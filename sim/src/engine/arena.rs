@@ -2,7 +2,8 @@
 //!
 //! A handle is a record's place in the block, so reaching a field is a single load with no index
 //! arithmetic. Only `records` and `fabric` lay records out and make handles, always to a record of
-//! the handle's type. Builds with debug assertions, which run all tests, check every access.
+//! the handle's type. Nothing enforces that, so these types must not leave the engine. Builds with
+//! debug assertions, which run all tests, check the bounds and the alignment of every access.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};

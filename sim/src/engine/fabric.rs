@@ -1,5 +1,6 @@
 //! All links and channels, with the flits and credits that are on their way.
 
+use bytemuck::Zeroable;
 use nocsmith_net::ids::bits_for;
 use nocsmith_net::{LinkId, Network};
 
@@ -12,7 +13,7 @@ use super::records::{Channel, Fill, Link, Role};
 use super::wheel::Wheel;
 
 /// A flit on a link.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Zeroable)]
 pub(super) struct Sent {
     pub channel: At<Channel>,
     pub flit: Flit,

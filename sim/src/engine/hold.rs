@@ -41,8 +41,11 @@ impl<'a> Engine<'a> {
     /// Takes the routes of a [`loaded`](Network::loaded) form of the same programmable network.
     pub fn load(&mut self, loaded: &'a Network) {
         assert!(self.is_idle(), "tables change only while the network is idle");
-        assert_eq!(loaded.topology.links.len(), self.network.topology.links.len());
-        assert_eq!(loaded.routes.vcs, self.network.routes.vcs);
+        let wiring = |network: &'a Network| {
+            let links = network.topology.link_ids().zip(&network.topology.links);
+            links.map(|(id, link)| (link.from, link.to, network.transport(id)))
+        };
+        assert!(wiring(loaded).eq(wiring(self.network)), "the routes are for another circuit");
         (self.network, self.lookup) = (loaded, Lookup::new(loaded, &mut self.fabric));
     }
 }

@@ -68,6 +68,8 @@ impl<'a> Lookup<'a> {
 
     fn add_decoders(&mut self, network: &'a Network, fabric: &mut Fabric) {
         let routes = &network.routes;
+        let most = routes.tables.iter().filter_map(|table| table.iter().copied().max()).max();
+        assert!(most.is_none_or(|most| (most as usize) < self.choices.len()));
         let probes: Vec<_> =
             routes.views.iter().map(|view| Probes::new(view, &mut self.effects)).collect();
         let (mut known, mut key) = (FxHashMap::default(), Vec::new());

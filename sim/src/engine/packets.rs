@@ -2,13 +2,15 @@
 
 use std::ops::{Index, IndexMut};
 
+use bytemuck::Zeroable;
+
 use super::table::Table;
 
 /// Names a packet while it is under way. The number is used again once its last flit is accepted.
 pub type PacketId = u32;
 
 /// A flit. Its data is the caller's to keep, by packet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Zeroable)]
 pub struct Flit(u32);
 
 impl Flit {

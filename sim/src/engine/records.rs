@@ -133,7 +133,8 @@ impl Fill {
     /// If `ends_route`, the role goes from routed to unrouted.
     #[inline(always)]
     pub fn with_one_less(self, ends_route: bool) -> Self {
-        Self(self.0 + u64::from(u16::MAX) - Role::Routed as u64 * u64::from(ends_route))
+        const ONE_READ: u64 = 1 << u16::BITS;
+        Self(self.0 + (ONE_READ - 1) - Role::Routed as u64 * u64::from(ends_route))
     }
 
     #[inline(always)]

@@ -190,7 +190,8 @@ impl Engine<'_> {
             return Taken::Sent(packet);
         }
         let state = &mut self.sources.states[source.index()];
-        // `watch_sources` has counted this cycle as a stall in advance.
+        // `watch_sources` runs before the offers, and so has counted this cycle as a stall. The
+        // count of a source that it does not watch wraps, and is never read.
         state.stalls = state.stalls.wrapping_sub(1);
         state.beats_left -= 1;
         let truncated = !last & (state.beats_left == 0);

@@ -1,5 +1,7 @@
 //! Things that are on their way, by the cycle in which they arrive.
 
+use bytemuck::{Zeroable, zeroed_slice_box};
+
 use super::table::Table;
 
 pub(super) struct Wheel<T> {
@@ -12,14 +14,15 @@ pub(super) struct Wheel<T> {
     now: usize,
 }
 
-impl<T: Copy + Default> Wheel<T> {
+impl<T: Copy + Zeroable> Wheel<T> {
     /// At most `capacity` items arrive in one cycle.
     pub fn new(longest_delay: u8, capacity: usize) -> Self {
         // `push_if` writes one past the end when it does not keep the item.
         let capacity = capacity + 1;
         let buckets = (usize::from(longest_delay) + 1).next_power_of_two();
         let ends = (0..buckets).map(|bucket| bucket * capacity).collect();
-        Self { items: vec![T::default(); buckets * capacity].into(), ends, capacity, now: 0 }
+        // Zeroed memory costs nothing until it is used, and little of a long wheel is.
+        Self { items: zeroed_slice_box(buckets * capacity), ends, capacity, now: 0 }
     }
 
     #[inline(always)]
