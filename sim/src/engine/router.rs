@@ -34,22 +34,22 @@ pub(super) struct Routers {
     movable: List<At<Channel>>,
     pub movable_heads: List<At<Channel>>,
     claimed_outputs: List<At<Link>>,
+    winners: List<At<Channel>>,
 }
 
 impl Routers {
     pub fn new(Fabric { links, lanes, .. }: &Fabric) -> Self {
-        let [unrouted, incomplete, routed, choosing, polled, movable, movable_heads] =
-            [links.len() * lanes; 7].map(List::new);
-        let claimed_outputs = List::new(links.len());
+        let channels = || List::new(links.len() * lanes);
         Self {
-            unrouted,
-            incomplete,
-            routed,
-            choosing,
-            polled,
-            movable,
-            movable_heads,
-            claimed_outputs,
+            unrouted: channels(),
+            incomplete: channels(),
+            routed: channels(),
+            choosing: channels(),
+            polled: channels(),
+            movable: channels(),
+            movable_heads: channels(),
+            claimed_outputs: List::new(links.len()),
+            winners: List::new(links.len()),
         }
     }
 }
@@ -94,6 +94,7 @@ impl Engine<'_> {
             std::mem::swap(&mut self.routers.routed, &mut self.routers.movable);
             self.arbitrate::<V>();
         }
+        self.grant();
         match self.fabric.uniform_delays {
             Some(_) => self.move_flits::<V, true>(),
             None => self.move_flits::<V, false>(),
@@ -160,6 +161,15 @@ impl Engine<'_> {
         );
     }
 
+    /// A pass of its own, since one more load ahead of each move would stall that pass.
+    #[inline(always)]
+    fn grant(&mut self) {
+        let (arena, mut winners) = (&mut *self.fabric.arena, self.routers.winners.appender());
+        for &output in self.routers.claimed_outputs.take() {
+            winners.push(arena[output].arbiter.grant());
+        }
+    }
+
     /// If `UNIFORM`, the fabric has uniform delays.
     #[inline(never)]
     fn move_flits<const V: usize, const UNIFORM: bool>(&mut self) {
@@ -167,22 +177,19 @@ impl Engine<'_> {
         let (layout, usual) = (*layout, uniform_delays.unwrap_or_default());
         let mut flits = flits.scheduler::<UNIFORM>(usual.flit);
         let mut credits = credits.scheduler::<UNIFORM>(usual.credit);
-        let Routers { unrouted, routed, claimed_outputs, .. } = &mut self.routers;
+        let Routers { unrouted, routed, winners, .. } = &mut self.routers;
         let exits = [
             unrouted.taking(Role::Unrouted.with_flits()),
             routed.taking(Role::Routed.with_flits()),
         ];
-        let prefetch = |arena: &Arena, output: At<Link>| {
-            arena.prefetch(Arbiter::claimant(arena[output].arbiter.claim))
-        };
         self.sieve.sort(
             arena,
-            claimed_outputs.take(),
+            winners.take(),
             exits,
-            prefetch,
+            Arena::prefetch,
             #[inline(always)]
-            |arena, output| {
-                let id = arena[output].arbiter.grant();
+            |arena, id| {
+                let output = arena[id].output;
                 if V == 1 {
                     arena[id.front::<V>()].take_if(true, layout, 0);
                 }

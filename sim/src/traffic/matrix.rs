@@ -143,7 +143,18 @@ impl Matrix {
                 &row[row.partition_point(|share| share.running < drawn)]
             }
         };
-        match share.target {
+        self.pick_from(share.target, source, random)
+    }
+
+    /// Draws a destination of `source` among those of one of its targets.
+    #[inline]
+    pub(super) fn pick_from(
+        &self,
+        target: Target,
+        source: EndpointId,
+        random: &mut Random,
+    ) -> EndpointId {
+        match target {
             Target::One(destination) => destination,
             Target::AnyOf(group) => loop {
                 let group = &self.groups[group];
