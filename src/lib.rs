@@ -31,9 +31,12 @@ const BAD_INPUT: u8 = 2;
 pub fn run(algorithms: Algorithms) -> ExitCode {
     let cli = commands::Cli::parse();
     let mut session = input::Session::new(algorithms, cli.set);
-    // Without the handler every command still works; only a signal leaves scratch files behind.
-    #[cfg(unix)]
-    let _ = flow::cleanup::handle_signals();
+    // Starting the handler's thread would be a noticeable part of a short simulation.
+    if !cli.command.only_prints() {
+        // Without it every command still works; only a signal leaves scratch files behind.
+        #[cfg(unix)]
+        let _ = flow::cleanup::handle_signals();
+    }
     let outcome = cli.command.run(&mut session).and_then(|outcome| {
         outcome.print(cli.json)?;
         Ok(outcome)

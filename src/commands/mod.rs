@@ -55,6 +55,11 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it is known to write no file and to start no tool.
+    pub fn only_prints(&self) -> bool {
+        matches!(self, Self::Research(research::Command::Sim(sim)) if sim.report.is_none())
+    }
+
     pub fn run(self, session: &mut Session) -> Result<Outcome> {
         match self {
             Self::Check(command) => command.run(session),

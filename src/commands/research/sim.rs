@@ -18,7 +18,7 @@ pub struct Sim {
     file: PathBuf,
     /// Also write an HTML report, its plots as SVG and their data as CSV
     #[arg(long, short = 'o', value_name = "DIR")]
-    report: Option<PathBuf>,
+    pub report: Option<PathBuf>,
 }
 
 impl Sim {
