@@ -32,12 +32,14 @@ fn ports_that_the_block_lacks_are_tied_low() {
     let mut ring = Ring::new(&format!("{NETWORK}routing.programmable = true")).unwrap();
     assert!(generate_verilog(&ring).contains(".hold(1'd0)"));
     assert_eq!(Some(ring.simulate().unwrap()), under_verilator(&ring));
+}
 
-    // Routes round stated faults ignore `path_down`, but the port stays.
+#[test]
+fn a_kus_with_faults_still_listens_to_path_down() {
     let kus = "topology = { kind = 'kus', m = 2, form = 'fault-tolerant' }\nfaults.routers = [0]";
     let mut block = NetworkBlock::<4, 32, 2>::new(&Network::from_toml(kus).unwrap()).unwrap();
     block.connect_all();
-    assert!(generate_verilog_unchecked(&block).contains(".path_down(2'd0)"));
+    assert!(generate_verilog_unchecked(&block).contains(".path_down({path_down$1, path_down$0})"));
 }
 
 #[test]
