@@ -265,8 +265,6 @@ fn cycles_to_fill(network: &Network) -> u64 {
     u64::from(nocsmith_hw::slots(network)) / senders.max(1) as u64
 }
 
-fn addressed(Network { topology, routes, .. }: &Network) -> Vec<Vec<EndpointId>> {
-    let listed =
-        |book| topology.endpoint_ids().filter(move |to| routes.book(book)[to.index()].is_some());
-    (0..routes.book_count()).map(|book| listed(book).collect()).collect()
+fn addressed(Network { routes, .. }: &Network) -> Vec<Vec<EndpointId>> {
+    (0..routes.book_count()).map(|book| routes.addressed(book).collect()).collect()
 }

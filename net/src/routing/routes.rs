@@ -75,6 +75,11 @@ impl Routes {
         &self.books.headers[book]
     }
 
+    /// The destinations that have a header in `book`.
+    pub fn addressed(&self, book: usize) -> impl Iterator<Item = EndpointId> {
+        (0..).zip(self.book(book)).filter_map(|(to, header)| header.map(|_| EndpointId(to)))
+    }
+
     pub fn book_count(&self) -> usize {
         self.books.headers.len()
     }

@@ -84,13 +84,7 @@ fn of_rows(network: &Network, row: impl Fn(EndpointId) -> Row) -> Matrix {
         topology.entry(id).is_some() && two_way(id) && !(polls && topology.endpoint(id).passive)
     };
 
-    let addressed = |book| {
-        let headers = routes.book(book);
-        topology
-            .endpoint_ids()
-            .filter(|&to| headers[to.index()].is_some() && receives(to))
-            .collect()
-    };
+    let addressed = |book| routes.addressed(book).filter(|&to| receives(to)).collect();
     let groups: Vec<Vec<EndpointId>> = (0..routes.book_count()).map(addressed).collect();
     let rows = topology.endpoint_ids().map(|source| {
         let possible = |target| match target {

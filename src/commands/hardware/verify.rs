@@ -13,6 +13,7 @@ use nocsmith_hw::Design;
 use nocsmith_net::Network;
 use nocsmith_net::proof::prove;
 use nocsmith_net::realtime::Schedule;
+use nocsmith_sim::Workload;
 use nocsmith_sim::flows::Releases;
 use serde::Serialize;
 
@@ -151,22 +152,17 @@ impl Verify {
         model: &mut dyn Model,
     ) -> Result<Verification> {
         let (cycles, seed) = (self.cycles, network.spec.run.seed);
+        let mut run = |workload: Option<&mut dyn Workload>| {
+            verify(network, design, model, Plan { cycles, seed, workload })
+        };
         if !self.traffic {
-            return Ok(verify(network, design, model, Plan { cycles, seed, workload: None }));
+            return Ok(run(None));
         }
         let schedule = Schedule::read(&network.spec, &network.topology)?;
         if !schedule.flows.is_empty() {
-            let releases = &mut Releases::new(&schedule, cycles, seed);
-            return Ok(verify(
-                network,
-                design,
-                model,
-                Plan { cycles, seed, workload: Some(releases) },
-            ));
+            return Ok(run(Some(&mut Releases::new(&schedule, cycles, seed))));
         }
-        Ok(nocsmith_sim::traffic::with_workload(network, |workload| {
-            verify(network, design, model, Plan { cycles, seed, workload: Some(workload) })
-        })?)
+        Ok(nocsmith_sim::traffic::with_workload(network, |workload| run(Some(workload)))?)
     }
 }
 
