@@ -71,13 +71,32 @@ impl<'a> Reference<'a> {
         self.engine.is_empty() && self.quiet_cycles > 8
     }
 
-    pub fn cycle(&mut self, inputs: &Values, outputs: &mut Values, arrived: impl FnMut(Arrival)) {
+    /// Starts a cycle. A sink for which `stalls` says so has its `tready` taken low in `inputs`.
+    /// That is asked of each sink that is shown a beat, with whether the beat is a last one.
+    pub fn begin_cycle(
+        &mut self,
+        inputs: &mut Values,
+        mut stalls: impl FnMut(EndpointId, bool) -> bool,
+    ) {
         let Self { pins, engine, sink_of, shown, .. } = self;
         self.quiet_cycles += 1;
         engine.step(|sink, flit, hops| {
             shown.push((sink, flit, hops));
-            inputs.is_set(pins.sinks[sink_of[sink.index()]].ready)
+            let ready = pins.sinks[sink_of[sink.index()]].ready;
+            if stalls(sink, flit.last()) {
+                inputs.set(ready, false);
+            }
+            inputs.is_set(ready)
         });
+    }
+
+    pub fn end_cycle(
+        &mut self,
+        inputs: &Values,
+        outputs: &mut Values,
+        arrived: impl FnMut(Arrival),
+    ) {
+        let Self { pins, engine, .. } = self;
         engine.mark_paths_down(pins.path_down.map_or(0, |pin| inputs.get(pin)));
         if let Some(config) = pins.config {
             engine.hold(inputs.is_set(config.hold));

@@ -69,7 +69,10 @@ impl<'a, 'w> Script<'a, 'w> {
         let Self { stimulus, reloads, reference, now, inputs, expected, .. } = self;
         let reset = stimulus.drive(*now - reloads.paused, !reloads.is_busy(), inputs);
         reloads.drive(inputs);
-        reference.cycle(inputs, expected, |delivery| stimulus.delivered(delivery));
+        // The clock of the traffic stands still during a reload, so a stall would never end.
+        reference
+            .begin_cycle(inputs, |sink, last| !reloads.is_busy() && stimulus.stalls(sink, last));
+        reference.end_cycle(inputs, expected, |delivery| stimulus.delivered(delivery));
         stimulus.observe(inputs, expected);
         let loaded = reloads.observe(*now, expected);
         if let Some(network) = loaded {

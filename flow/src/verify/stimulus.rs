@@ -235,6 +235,16 @@ impl<'a, 'w> Stimulus<'a, 'w> {
         })
     }
 
+    /// Whether the workload's `sink` refuses the beat that it is shown. None does during the drain,
+    /// where a long stall would pass for a hang.
+    pub fn stalls(&mut self, sink: EndpointId, last: bool) -> bool {
+        !self.is_draining()
+            && self
+                .workload
+                .as_mut()
+                .is_some_and(|workload| !workload.accepts(sink, last, self.now))
+    }
+
     /// Tells the workload. Packets of a pair that overtake each other swap identities.
     pub fn delivered(&mut self, Arrival { source, destination, hops }: Arrival) {
         let sent = self.under_way.get_mut(&(source, destination)).and_then(VecDeque::pop_front);

@@ -67,3 +67,20 @@ fn every_kind_of_traffic_drives_verify() {
     assert_eq!(verify("t.toml --set traffic.pattern=trace"), 12.0);
     assert!(verify("t.toml --set traffic.pattern=flows") > 200.0);
 }
+
+#[test]
+fn slow_sinks_drive_verify() {
+    let project = Project::new("topology = { kind = 'mesh', size = [2, 2] }\ntraffic.load = 0.4");
+    let flits = |settings: &str| {
+        let run = project.json(&format!(
+            "verify net.toml --traffic --simulator builtin --cycles 2000 {settings}"
+        ));
+        assert_eq!(run["mismatches"], 0, "{settings}");
+        number(&run["flits"])
+    };
+    // Four sinks take their share of 2,000 cycles, and then what the buffers hold.
+    let slow = flits("--set traffic.sink_rate=0.1");
+    assert!(flits("") > 2800.0 && (500.0..1000.0).contains(&slow), "{slow}");
+    assert!(flits("--set traffic.sink_rate=0.1 --set routing.programmable=true") < 1400.0);
+    assert!(flits("--set traffic.sink_rate=0.001") < 150.0);
+}
