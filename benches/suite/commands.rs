@@ -68,6 +68,25 @@ pub fn run(bench: &mut Bench) {
             println!("{name:15} {:4} endpoints {times}", network.topology.endpoints.len());
         }
     }
+    other_commands(bench);
+}
+
+/// The rest, on a mesh of 16 routers and on one of 169.
+fn other_commands(bench: &mut Bench) {
+    for side in [4, 13] {
+        bench
+            .write("net.toml", &format!("topology = {{ kind = 'mesh', size = [{side}, {side}] }}"));
+        bench.write("net.cfg", &format!("topology = mesh; k = {side}; routing_function = dor;"));
+        for command in [
+            "tables net.toml -o routes.csv",
+            &format!("import booksim net.cfg -o imported{side}.toml"),
+            &format!("sweep net.toml -o sweep{side}"),
+            "prove net.toml",
+            &format!("synth net.toml --target ecp5 --router {}", side + 1),
+        ] {
+            println!("{side}x{side} mesh, {command}: {:.3} s", bench.nocsmith(command).seconds);
+        }
+    }
 }
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
